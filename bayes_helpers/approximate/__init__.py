@@ -1,0 +1,1 @@
+"""Approximate posteriors for any `Model`."""

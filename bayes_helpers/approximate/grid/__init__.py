@@ -1,0 +1,91 @@
+"""Grid approximation. `cells` is the method itself; `axes` and `search` choose the cells."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from ... import inputs
+from ...model import Model, require_model
+from .axes import Axis, EvenAxis
+from .cells import Grid, evaluate
+from .search import refine, stretched_axes
+
+__all__ = ["Grid", "grid"]
+
+MAX_CELLS = 10**8
+
+
+def grid(
+    model: Model,
+    ranges: Sequence[tuple[float, float]] | Mapping[str, tuple[float, float]] | None = None,
+    points: int | Sequence[int] | None = None,
+) -> Grid:
+    """Approximate a posterior by its values at the midpoints θₖ of a grid of cells.
+
+    With p̃ₖ = p(y | θₖ) p(θₖ) and cells of volume Δₖ, the evidence is Σₖ p̃ₖ Δₖ, the density at
+    θₖ is p̃ₖ over the evidence, and the mass of a cell is that density times Δₖ.
+
+    Parameters
+    ----------
+    model : Model
+    ranges : one (low, high) for each parameter, in order or by name, optional
+        Gives equal cells over exactly that box. Without it the posterior is searched for, and
+        the cells are small at its peaks and bounds and larger in its tails.
+    points : int or one int for each parameter, optional
+        The number of cells along each axis. Without it the grid is refined until the log
+        evidence, and the means and covariances in units of the sds, change by less than 0.001.
+
+    Raises
+    ------
+    InferenceError
+        If ranges or points were left out, and no grid of a workable size is reliable.
+
+    Examples
+    --------
+    >>> coin = Model(lambda t: 0.0, lambda t: 2 * np.log(t[0]), ["θ"], bounds={"θ": (0, 1)})
+    >>> grid(coin, ranges=[(0, 1)], points=2).mass
+    array([0.1, 0.9])
+    >>> grid(coin).mean.round(4)
+    array([0.75])
+    """
+    require_model(model)
+    counts = None if points is None else _counts(points, len(model.names))
+    axes: Sequence[Axis]
+    if ranges is None:
+        axes = stretched_axes(model)
+    else:
+        axes = [EvenAxis(low, high) for low, high in _ranges(ranges, model.names)]
+    if ranges is None or counts is None:
+        axes, result = refine(model, axes)
+    if counts is not None:
+        result = evaluate(model, axes, counts)
+    return result
+
+
+def _counts(points: Any, size: int) -> list[int]:
+    given = list(points) if np.ndim(points) else [points] * size
+    if len(given) != size:
+        raise ValueError(f"points has {len(given)} entries, but the model has {size} parameters.")
+    counts = [inputs.whole(count, "points", least=1) for count in given]
+    if math.prod(counts) > MAX_CELLS:
+        raise ValueError(
+            f"points asks for {Decimal(math.prod(counts)):.2e} cells, and the limit is "
+            f"{MAX_CELLS:,}. Use fewer points, or a method that samples instead of a grid."
+        )
+    return counts
+
+
+def _ranges(ranges: Any, names: Sequence[str]) -> list[tuple[float, float]]:
+    if isinstance(ranges, Mapping):
+        if set(ranges) != set(names):
+            raise ValueError(f"ranges has {list(ranges)}, but the parameters are {list(names)}.")
+        ranges = [ranges[name] for name in names]
+    pairs = np.atleast_2d(inputs.numbers(ranges, "ranges", "Give finite ends, or leave ranges out."))
+    if pairs.shape != (len(names), 2):
+        raise ValueError(
+            f"ranges must have one (low, high) for each of {list(names)}, but has shape {pairs.shape}."
+        )
+    return [inputs.interval(pair, f"ranges for {name!r}") for name, pair in zip(names, pairs, strict=True)]

@@ -1,0 +1,133 @@
+"""Choose a grid: widen it until it holds the posterior, refine it until the answer settles."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...inputs import Array
+from ...model import Model
+from ..errors import InferenceError
+from ..peaks import IMPROPER, find_peaks
+from ..unbounded import Unbounded
+from .axes import Axis, StretchedAxis
+from .cells import Grid, log_terms, normalise, sum_to
+
+TOLERANCE = 1e-3  # on the change between two grids
+TAIL = 1e-5  # on the share of mass and of variance in one unit of u at the end of an axis
+FIRST_COUNTS = {1: 1000, 2: 64, 3: 24, 4: 14, 5: 11, 6: 10}
+
+
+def stretched_axes(model: Model) -> list[StretchedAxis]:
+    """Return axes that reach seven sds beyond every peak."""
+    _first_counts(model)
+    peaks = find_peaks(Unbounded(model))
+    axes = []
+    for d, bounds in enumerate(zip(model.low, model.high, strict=True)):
+        centres, sds = np.array([(peak.centre[d], peak.sd[d]) for peak in peaks]).T
+        axis = StretchedAxis(0, 0, centres, 3 * sds, bounds)
+        ends = np.array([np.min(centres - 7 * sds), np.max(centres + 7 * sds)])
+        start, stop = axis.u(ends.clip(*_reach(bounds)))
+        axes.append(replace(axis, start=start, stop=stop))
+    return axes
+
+
+def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
+    """Return the first grid that is wide enough, smooth enough and agrees with a coarser one."""
+    counts, previous = _first_counts(model), None
+    limit = 20_000_000 if model.vectorized else 2_000_000
+    while math.prod(counts.tolist()) <= limit:
+        cuts = [axis.cut(count) for axis, count in zip(axes, counts, strict=True)]
+        terms = log_terms(model, cuts)
+        result = normalise(model, cuts, terms)
+        wider = [_widen(axis, result, d) for d, axis in enumerate(axes)]
+        growth = np.array([(a.stop - a.start) / (b.stop - b.start) for a, b in zip(wider, axes, strict=True)])
+        coarseness, at_cliff = np.array([_texture(terms, result.mass, d) for d in range(len(axes))]).T
+        if growth.max() > 1:
+            axes, previous, cause = wider, None, "its tails reach very far"
+        elif coarseness.max() > 1:
+            growth, previous = np.clip(1.2 * coarseness, 1, 4), None
+            cause = "it is a thin ridge, or has features much narrower than its range"
+        elif previous and _change(previous, result) < TOLERANCE and at_cliff.max() < 0.01:
+            return axes, result
+        else:
+            growth, previous = np.full(len(axes), 4.3 ** (1 / len(axes))), result
+            cause = "it has a jump or a spike" if at_cliff.any() else "its summaries keep changing"
+        counts = np.ceil(counts * growth).astype(int)
+    raise InferenceError(
+        f"No grid of up to {limit:,} cells resolves this posterior: {cause}. Give bounds where "
+        "the prior ends, centre any predictors, and check that the posterior is proper. "
+        + ("" if model.vectorized else "vectorized=True allows ten times as many cells. ")
+        + "Otherwise set ranges and points yourself, or use a method that samples."
+    )
+
+
+def _first_counts(model: Model) -> np.ndarray:
+    size = len(model.names)
+    if size not in FIRST_COUNTS:
+        raise InferenceError(
+            f"With {size} parameters, even 15 cells along each make 15^{size} cells. A grid is "
+            f"chosen automatically for up to {max(FIRST_COUNTS)}. Use a method that samples."
+        )
+    return np.full(size, FIRST_COUNTS[size])
+
+
+def _reach(bounds: tuple[float, float]) -> tuple[float, float]:
+    """Return the range of z within which floats can tell θ from its bounds, and square it."""
+    low, high = bounds
+    if np.isinf(low) and np.isinf(high):
+        return -1e40, 1e40
+    span = high - low if np.isfinite(high - low) else 1.0
+    below, above = (
+        -np.log(max(4 * np.spacing(abs(end)) / span, 1e-200)) if np.isfinite(end) else 200.0
+        for end in bounds
+    )
+    return -below, above
+
+
+def _widen(axis: Axis, result: Grid, d: int) -> Axis:
+    """Push out each end of a stretched axis at which the posterior has not died away."""
+    if not isinstance(axis, StretchedAxis):
+        return axis
+    mass, name = sum_to(result.mass, d), result.names[d]
+    spread = mass * (result.midpoints[d] - result.mean[d]) ** 2 / max(result.cov[d, d], 1e-300)
+    tails = (mass + spread)[[0, -1]] * len(mass) / (axis.stop - axis.start)
+    ends, limits = np.array([axis.start, axis.stop]), axis.u(np.array(_reach(axis.bounds)))
+    stuck = np.abs(ends - limits) < 1e-9
+    for side in np.flatnonzero(stuck & (tails > 100 * TAIL)):
+        if np.isfinite(axis.bounds[side]):
+            raise InferenceError(
+                f"The posterior of {name} piles up closer to {axis.bounds[side]:g} than floats "
+                f"can resolve. {IMPROPER} If it is proper, model the log of the distance instead."
+            )
+        raise InferenceError(
+            f"The tails of {name} are too heavy for it to have a mean and a variance. {IMPROPER} "
+            "To look at a part of it, give ranges."
+        )
+    stride = max(0.6, (axis.stop - axis.start) / 5)
+    start, stop = (ends + stride * np.array([-1, 1]) * (tails > TAIL)).clip(*limits)
+    return replace(axis, start=start, stop=stop)
+
+
+def _texture(terms: Array, mass: Array, d: int) -> tuple[float, float]:
+    """Along axis d: the cells' width in local sds, and the mass that borders on impossible cells.
+
+    For a Gaussian, the second difference of the log density is -(width / sd)².
+    """
+    terms, mass = np.moveaxis(terms, d, 0), np.moveaxis(mass, d, 0)[1:-1]
+    with np.errstate(invalid="ignore"):
+        bend = np.abs(terms[2:] - 2 * terms[1:-1] + terms[:-2])
+    smooth = np.isfinite(bend)
+    # The cap stops one abrupt step from passing for a narrow peak.
+    return np.sqrt(np.sum(mass * bend.clip(max=100), where=smooth)), np.sum(mass, where=~smooth)
+
+
+def _change(old: Grid, new: Grid) -> float:
+    if not new.sd.all() or max(sum_to(new.mass, d).max() for d in range(new.mass.ndim)) > 0.6:
+        return np.inf
+    return max(
+        abs(new.log_evidence - old.log_evidence),
+        np.abs((new.mean - old.mean) / new.sd).max(),
+        np.abs((new.cov - old.cov) / np.outer(new.sd, new.sd)).max(),
+    )

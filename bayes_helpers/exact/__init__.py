@@ -1,0 +1,1 @@
+"""Posteriors in closed form: conjugate pairs and linear regression."""

@@ -1,0 +1,147 @@
+"""Three conjugate pairs. In each, the data only change the prior's two parameters."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special, stats
+
+from .. import inputs
+from ..inputs import Array
+from ..posterior import Posterior
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conjugate(Posterior):
+    """The exact posterior of one parameter.
+
+    Attributes
+    ----------
+    prior, posterior : frozen scipy.stats distributions
+    log_evidence : float
+        log p(y), with every constant of the likelihood included.
+    """
+
+    prior: Any
+    posterior: Any
+    log_evidence: float
+    _title: str
+    _predictive: Callable[[int], Any]
+
+    def predictive(self, n: int = 1) -> Any:
+        """Return the distribution of the sum of the next `n` observations, from scipy.stats."""
+        return self._predictive(inputs.whole(n, "n", least=1))
+
+    def _quantiles(self, levels: Array) -> Array:
+        return self.posterior.ppf(levels)[None]
+
+    def _sample(self, n: int, rng: np.random.Generator) -> Array:
+        return self.posterior.rvs((n, 1), random_state=rng)
+
+    def _describe(self) -> tuple[str, str]:
+        return self._title, f"log evidence {self.log_evidence:z.3f}"
+
+
+def _result(name: str, prior: Any, posterior: Any, log_evidence: float, *rest: Any) -> Conjugate:
+    mean, variance = posterior.stats()
+    moments = np.array([mean]), np.array([[variance]])
+    return Conjugate((name,), *moments, prior, posterior, float(log_evidence), *rest)
+
+
+def beta_binomial(successes: int, trials: int, a: float = 1, b: float = 1) -> Conjugate:
+    """Learn a probability θ from k successes in N trials.
+
+    The prior Beta(a, b) becomes the posterior Beta(a + k, b + N - k).
+
+    Examples
+    --------
+    >>> beta_binomial(successes=437, trials=980)
+    Posterior Beta(438, 544)
+    parameter   mean     sd   2.5%  97.5%
+    θ          0.446  0.016  0.415  0.477
+    log evidence -6.889
+    """
+    k, n = inputs.whole(successes, "successes"), inputs.whole(trials, "trials")
+    a, b = inputs.positive(a, "a"), inputs.positive(b, "b")
+    if k > n:
+        raise ValueError(f"successes ({k}) is more than trials ({n}). Are the two swapped?")
+    new_a, new_b = a + k, b + (n - k)
+    log_choose = -np.log1p(float(n)) - special.betaln(k + 1.0, n - k + 1.0)
+    return _result(
+        "θ",
+        stats.beta(a, b),
+        stats.beta(new_a, new_b),
+        log_choose + special.betaln(new_a, new_b) - special.betaln(a, b),
+        f"Posterior Beta({new_a:.10g}, {new_b:.10g})",
+        partial(stats.betabinom, a=new_a, b=new_b),
+    )
+
+
+def gaussian_gaussian(
+    y: ArrayLike, *, prior_mean: float = 0, prior_variance: float, noise_variance: float
+) -> Conjugate:
+    """Learn the mean θ of N measurements y, shape (N,), whose noise variance σ² is known.
+
+    The prior N(m, s²) becomes a Gaussian of precision 1/s² + N/σ², whose mean is the average of
+    m and ȳ, each weighted by its precision.
+
+    Examples
+    --------
+    >>> gaussian_gaussian([1.0, 2.0, 3.0], prior_variance=1, noise_variance=1).mean
+    array([1.5])
+    """
+    y = inputs.vector(y, "y")
+    m = inputs.number(prior_mean, "prior_mean")
+    prior_variance = inputs.positive(prior_variance, "prior_variance")
+    noise_variance = inputs.positive(noise_variance, "noise_variance")
+    variance = 1 / (1 / prior_variance + len(y) / noise_variance)
+    mean = variance * (m / prior_variance + y.sum() / noise_variance)
+    misfit = np.sum((y - mean) ** 2) / noise_variance + (mean - m) ** 2 / prior_variance
+    narrowing = np.log(prior_variance) - np.log(variance)
+    return _result(
+        "θ",
+        stats.norm(m, np.sqrt(prior_variance)),
+        stats.norm(mean, np.sqrt(variance)),
+        -(len(y) * np.log(2 * np.pi * noise_variance) + narrowing + misfit) / 2,
+        f"Posterior N({mean:z.6g}, {variance:.4g})",
+        partial(_gaussian_sum, mean, variance, noise_variance),
+    )
+
+
+def _gaussian_sum(mean: float, variance: float, noise_variance: float, n: int) -> Any:
+    return stats.norm(n * mean, np.sqrt(n**2 * variance + n * noise_variance))
+
+
+def gamma_poisson(counts: ArrayLike, *, shape: float, rate: float) -> Conjugate:
+    """Learn a rate λ from the counts, shape (N,), of N equal periods.
+
+    The prior Gamma(shape, rate) becomes the posterior Gamma(shape + Σ counts, rate + N).
+
+    Examples
+    --------
+    >>> gamma_poisson([0, 2, 1], shape=1, rate=1).mean
+    array([1.])
+    """
+    y = inputs.counts(counts, "counts")
+    shape, rate = inputs.positive(shape, "shape"), inputs.positive(rate, "rate")
+    new_shape, new_rate = shape + y.sum(), rate + len(y)
+
+    def log_normaliser(shape: float, rate: float) -> float:
+        return special.gammaln(shape) - shape * np.log(rate)
+
+    log_factorials = special.gammaln(y + 1).sum()
+    return _result(
+        "λ",
+        stats.gamma(shape, scale=1 / rate),
+        stats.gamma(new_shape, scale=1 / new_rate),
+        log_normaliser(new_shape, new_rate) - log_normaliser(shape, rate) - log_factorials,
+        f"Posterior Gamma({new_shape:.10g}, {new_rate:.10g})",
+        partial(_poisson_sum, new_shape, new_rate),
+    )
+
+
+def _poisson_sum(shape: float, rate: float, n: int) -> Any:
+    return stats.nbinom(shape, rate / (rate + n))

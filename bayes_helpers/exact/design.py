@@ -1,0 +1,100 @@
+"""Check regression data, and reduce it to a triangle whose size does not depend on N."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import lapack
+
+from .. import inputs
+from ..inputs import Array
+from ..posterior import read_only
+
+MAX_COLUMNS = 10_000
+DROP_ROWS = "Drop those rows from both X and y."
+
+
+def absorb(triangle: Array, X: Array, y: Array) -> Array:
+    """Return the R of the QR factorisation of `triangle` stacked on [X y].
+
+    RᵀR gains [X y]ᵀ[X y], but that product, which would lose half the digits, is never formed.
+    """
+    triangle = np.array(triangle, order="F")
+    size = len(triangle)
+    # Blocks this small stay in the cache, and LAPACK works on them without waking its threads.
+    rows, panel = (8000 // size, 4) if size <= 64 else (512, 32)
+    for start in range(0, len(y), rows):
+        block = np.empty((min(rows, len(y) - start), size), order="F")
+        block[:, :-1], block[:, -1] = X[start : start + rows], y[start : start + rows]
+        triangle = lapack.dtpqrt(0, min(panel, size), triangle, block, True, True)[0]
+    return triangle
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """All that the likelihood needs to know of n rows: ‖Xw - y‖ = ‖triangle @ [w, -1]‖."""
+
+    triangle: Array
+    n: int
+    columns: tuple[str, ...] | None
+
+    @classmethod
+    def of(cls, X: ArrayLike, y: ArrayLike) -> "Design":
+        """Reduce X, shape (N, D), and y, shape (N,). A 1-D X is a single predictor."""
+        matrix = inputs.numbers(X, "X", DROP_ROWS)
+        if matrix.ndim not in (1, 2) or matrix.shape[1:] == (0,):
+            raise ValueError(f"X must have shape (N, D) with D ≥ 1, but has shape {matrix.shape}.")
+        size = 1 if matrix.ndim == 1 else matrix.shape[1]
+        targets = _targets(X, y, matrix.shape)
+        if size > MAX_COLUMNS:
+            raise ValueError(
+                f"X has {size:,} columns, and the limit is {MAX_COLUMNS:,}, because the posterior "
+                "covariance is a D × D matrix. Use fewer features."
+            )
+        triangle = absorb(np.zeros((size + 1, size + 1)), matrix.reshape(-1, size), targets)
+        return cls(read_only(triangle), len(targets), inputs.column_names(X))
+
+    @property
+    def size(self) -> int:
+        """D, the number of weights."""
+        return len(self.triangle) - 1
+
+    def add(self, X: ArrayLike, y: ArrayLike) -> "Design":
+        """Return the design with more rows."""
+        matrix = self.rows(X)
+        triangle = absorb(self.triangle, matrix, _targets(X, y, matrix.shape))
+        return Design(read_only(triangle), self.n + len(matrix), self.columns)
+
+    def rows(self, X: ArrayLike) -> Array:
+        """Return new inputs as a matrix with this design's columns, in this design's order."""
+        matrix, columns = inputs.numbers(X, "X", "Drop those rows."), inputs.column_names(X)
+        if matrix.ndim < 2 and (self.size == 1 or matrix.size in (0, self.size)):
+            if self.size > 1 and hasattr(X, "keys"):  # one row of a DataFrame
+                columns = tuple(map(str, X.keys()))
+            matrix = matrix.reshape(-1, self.size)
+        if matrix.shape[1:] != (self.size,):
+            raise ValueError(
+                f"X must have the {self.size} columns of the fit, but has shape {matrix.shape}. "
+                "Build the same features for the new inputs."
+            )
+        if columns is None or self.columns is None or columns == self.columns:
+            return matrix
+        if set(columns) != set(self.columns):
+            raise ValueError(f"X has the columns {list(columns)}, but the fit has {list(self.columns)}.")
+        return matrix[:, [columns.index(name) for name in self.columns]]
+
+
+def _targets(X: ArrayLike, y: ArrayLike, shape: tuple[int, ...]) -> Array:
+    """Return y as a vector, once it is certain that its rows belong to those of X."""
+    targets = inputs.vector(y, "y", DROP_ROWS)
+    if shape[0] != len(targets):
+        advice = "X looks transposed: pass X.T." if len(targets) in shape[1:] else "Each row needs one y."
+        raise ValueError(f"X has {shape[0]} rows but y has {len(targets)} values. {advice}")
+    x_index, y_index = getattr(X, "index", None), getattr(y, "index", None)
+    labelled = hasattr(x_index, "equals") and hasattr(y_index, "equals") and len(targets) > 1
+    if labelled and not x_index.equals(y_index):  # type: ignore[union-attr]
+        raise ValueError(
+            "X and y have different pandas indexes, so their rows may not belong together. "
+            "Pass y.loc[X.index] to match by label, or y.to_numpy() to match by position."
+        )
+    return targets

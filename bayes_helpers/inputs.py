@@ -1,0 +1,178 @@
+"""Turn what users pass into clean numbers, or say what is wrong with it."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array = NDArray[np.float64]
+Seed = int | np.random.Generator | None
+
+
+def numbers(value: ArrayLike, name: str, advice: str = "Drop or replace them.") -> Array:
+    """Return `value` as an array of finite floats. It may share memory: do not write to it."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise ValueError(f"{name} has rows of different lengths.") from None
+    if array.dtype.kind not in "biuf":
+        array = _from_objects(value, array, name)
+    array = array.astype(float, copy=False)
+    if np.ma.is_masked(value):
+        array = np.where(np.ma.getmaskarray(value), np.nan, array)
+    # The extremes reveal any NaN or infinity without a second array as large as the data.
+    if array.size and not (np.isfinite(array.min()) and np.isfinite(array.max())):
+        missing = np.isnan(array)
+        kind, bad = ("missing", missing) if missing.any() else ("infinite", np.isinf(array))
+        if array.ndim == 0:
+            raise ValueError(f"{name} is {kind}. Give a finite number.")
+        count, place = bad.sum(), _place(value, np.argwhere(bad)[0])
+        plural = "s" * int(count > 1)
+        raise ValueError(f"{name} has {count} {kind} value{plural} (the first in {place}). {advice}")
+    return array
+
+
+def _from_objects(value: Any, array: NDArray[Any], name: str) -> Array:
+    """Convert mixed Python objects, such as a DataFrame with nullable columns."""
+    if array.dtype.kind in "mM":
+        raise TypeError(f"{name} holds dates or durations. Convert them to numbers, such as years.")
+    items = np.asarray(value, dtype=object)
+    odd = {kind for kind in set(map(type, items.flat)) if not issubclass(kind, Real | Decimal | np.bool_)}
+    if not odd:
+        return items.astype(float)
+    result = np.full(items.shape, np.nan)
+    for index, item in np.ndenumerate(items):
+        if type(item) not in odd:
+            result[index] = item
+        elif item is not None and type(item).__name__ != "NAType":
+            found = f"the text {item!r}" if isinstance(item, str) else f"a {type(item).__name__}"
+            if not index:
+                raise TypeError(f"{name} must be numeric, but it is {found}.")
+            raise TypeError(
+                f"{name} must hold real numbers, but has {found} in {_place(value, index)}. "
+                "Convert it to numbers or leave it out."
+            )
+    return result
+
+
+def _place(value: Any, index: Any) -> str:
+    if len(index) != 2:
+        return f"row {index[0]}"
+    labels = column_names(value)
+    return f"row {index[0]}, column {repr(labels[index[1]]) if labels else index[1]}"
+
+
+def column_names(table: Any) -> tuple[str, ...] | None:
+    """Return the labels of a DataFrame's columns, or None for plain arrays."""
+    return tuple(map(str, table.columns)) if hasattr(table, "columns") else None
+
+
+def vector(value: ArrayLike, name: str, advice: str = "Drop or replace them.") -> Array:
+    """Return a 1-D array from a list, a column or a single number."""
+    array = numbers(value, name, advice)
+    if array.ndim > 1 and array.shape[1:] != (1,):
+        raise ValueError(f"{name} must be one column of numbers, but has shape {array.shape}.")
+    return array.reshape(-1)
+
+
+def number(value: ArrayLike, name: str) -> float:
+    """Return one finite float."""
+    array = numbers(value, name)
+    if array.size != 1:
+        raise ValueError(f"{name} must be a single number, but has shape {array.shape}.")
+    return float(array.item())
+
+
+def positive(value: ArrayLike, name: str) -> float:
+    """Return one finite float above zero."""
+    result = number(value, name)
+    if result <= 0:
+        raise ValueError(f"{name} must be above zero, but is {result:g}.")
+    return result
+
+
+def probability(value: ArrayLike, name: str) -> float:
+    """Return one float strictly between 0 and 1."""
+    result = number(value, name)
+    if not 0 < result < 1:
+        raise ValueError(f"{name} must lie between 0 and 1, such as 0.95, but is {result:g}.")
+    return result
+
+
+def whole(value: ArrayLike, name: str, least: int = 0) -> int:
+    """Return one whole number, which may have been typed as a float."""
+    result = number(value, name)
+    if result != round(result) or result < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, but is {result:g}.")
+    return round(result)
+
+
+def counts(value: ArrayLike, name: str) -> Array:
+    """Return a 1-D array of whole numbers that are not negative."""
+    array = vector(value, name)
+    bad = np.flatnonzero((array < 0) | (array != np.round(array)))
+    if bad.size:
+        raise ValueError(
+            f"{name} must be whole numbers, 0 or more, but row {bad[0]} is {array[bad[0]]:g}."
+        )
+    return array
+
+
+def labels(names: Sequence[str], name: str = "names") -> tuple[str, ...]:
+    """Return distinct parameter names. A lone string is one name."""
+    if not np.iterable(names):
+        raise TypeError(f"{name} must list the parameters, as in ['a', 'b'], but is {names!r}.")
+    result = (names,) if isinstance(names, str) else tuple(map(str, names))
+    if not result or len(set(result)) < len(result):
+        raise ValueError(f"{name} must name each parameter once, but is {list(result)}.")
+    return result
+
+
+def interval(pair: Any, name: str) -> tuple[float, float]:
+    """Return (low, high) with low < high. None stands for no limit on that side."""
+    try:
+        low, high = pair
+        low, high = float(-np.inf if low is None else low), float(np.inf if high is None else high)
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be a pair (low, high), but is {pair!r}.") from None
+    if not low < high:
+        raise ValueError(f"{name} must be (low, high) with low < high, but is ({low:g}, {high:g}).")
+    return low, high
+
+
+def generator(rng: Seed) -> np.random.Generator:
+    """Return a numpy generator from a seed, a generator or None."""
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"rng must be a whole number, 0 or more, or a numpy Generator, but is {rng!r}."
+        ) from None
+
+
+def covariance_factor(value: ArrayLike, name: str, size: int) -> Array:
+    """Return lower-triangular L with L Lᵀ = S, where S is a number, a diagonal or a matrix."""
+    S = numbers(value, name)
+    if S.shape not in [(), (size,), (size, size)]:
+        raise ValueError(
+            f"{name} must be a number, {size} numbers or a {size} × {size} matrix, "
+            f"but has shape {S.shape}."
+        )
+    variances = np.diag(S) if S.ndim == 2 else np.broadcast_to(S, size)
+    if variances.min() <= 0:
+        raise ValueError(f"{name} must be above zero, but has the variance {variances.min():g}.")
+    sd = np.sqrt(variances)
+    if S.ndim < 2:
+        return np.diag(sd)
+    if np.abs((S - S.T) / np.outer(sd, sd)).max() > 1e-6:
+        raise ValueError(f"{name} is not symmetric. Give a covariance matrix, not a factor of one.")
+    try:
+        return np.asarray(np.linalg.cholesky((S + S.T) / 2))
+    except np.linalg.LinAlgError:
+        raise ValueError(
+            f"{name} is not positive definite: some combination of the parameters would have a "
+            "variance of zero or less. Make the entries off its diagonal smaller."
+        ) from None
