@@ -1,0 +1,83 @@
+"""The exercises of notebook 1."""
+
+import numpy as np
+from scipy import stats
+
+from .. import datasets
+from ..inputs import Array
+from .judging import SD_FOR_VARIANCE, Exercise, Question
+
+
+def _fridge(theta: Array, reading: float, prior_variance: float, noise_variance: float) -> float:
+    likelihood = stats.norm.pdf(reading, theta, np.sqrt(noise_variance))
+    return np.sum(likelihood * stats.norm.pdf(theta, 4, np.sqrt(prior_variance))) * (theta[1] - theta[0])
+
+
+def _penguins() -> tuple[Array, Array]:
+    """Each species' share of the birds, and the share of it with long flippers. Gentoo is last."""
+    birds = datasets.penguins()
+    member = birds["species"] == np.unique(birds["species"])[:, None]
+    return member.mean(1), (member & (birds["flipper_length_mm"] >= 200)).sum(1) / member.sum(1)
+
+
+def _share_of_last(values: Array) -> float:
+    return values[-1] / values.sum()
+
+
+EXERCISES: dict[str, Exercise | Question] = {
+    "1.1": Question(
+        "b",
+        {
+            "a": "The likelihood is the same, but the posterior depends on the prior too.",
+            "b": "True positives are ten times rarer, and false ones about as common as before.",
+            "c": "The base rate enters the numerator once. Does the denominator change much?",
+        },
+    ),
+    "1.2": Exercise(
+        lambda: 1 - 0.02 * 0.8 / 0.98,
+        slips={
+            "That is the rate of false alarms. Specificity is 1 minus it.": lambda: 0.016 / 0.98,
+            "Only the well can give false alarms, and they are 98% of people.": lambda: 1 - 0.016,
+        },
+        atol=6e-5,
+    ),
+    "1.3": Exercise(
+        lambda prior, likelihood: prior * likelihood / (prior @ likelihood),
+        [
+            (np.array([0.2, 0.8]), np.array([0.9, 0.3])),
+            (np.array([0.5, 0.3, 0.2]), np.array([0.1, 0.0, 0.4])),
+            (np.array([0.1, 0.2, 0.3, 0.4]), np.array([2.5, 1.0, 0.5, 3.0])),
+        ],
+        {
+            "Your posterior is unnormalised. Divide by the evidence.": lambda p, q: p * q,
+            "You normalised the likelihood, and left out the prior.": lambda _, q: q / q.sum(),
+            "The evidence sums likelihood × prior, and not the likelihood alone.": (
+                lambda p, q: p * q / q.sum()
+            ),
+        },
+    ),
+    "1.4": Exercise(
+        _fridge,
+        [(np.linspace(-10, 20, 601), 6.0, 2.0, 0.5), (np.linspace(-20, 30, 251), 1.5, 9.0, 4.0)],
+        {
+            "Δ is missing: multiply the sum by the step between values of theta.": (
+                lambda theta, *rest: _fridge(theta, *rest) / (theta[1] - theta[0])
+            ),
+            SD_FOR_VARIANCE: lambda theta, y, prior, noise: _fridge(theta, y, prior**2, noise**2),
+        },
+        rtol=1e-4,
+    ),
+    "1.5": Exercise(
+        lambda: _share_of_last(np.multiply(*_penguins())),
+        slips={
+            "That is the likelihood, P(long | Gentoo). Turn it round.": lambda: _penguins()[1][-1],
+            "That is the prior, or the unnormalised posterior. Divide by the evidence.": (
+                lambda: _penguins()[0][-1]
+            ),
+            "The species are not equally common. Weight each by its prior.": (
+                lambda: _share_of_last(_penguins()[1])
+            ),
+        },
+        atol=5e-3,
+    ),
+}

@@ -1,0 +1,211 @@
+"""The live figure: controls, one image that is updated in place, and a readout."""
+
+import copy
+import inspect
+import io
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import ipywidgets
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from ..tables import escape, format_value
+from .canvas import Canvas
+from .controls import Control
+from .figures import Panel, add_legend, describe, figure, publish, with_footer
+from .lifetime import close_when_cell_reruns
+from .style import WIDTH
+
+Draw = Callable[..., Mapping[str, object] | None]
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+
+
+def explore(draw: Draw, /, *panels: Panel, height: float = 3.0, **arguments: Any) -> "Explorer":
+    """Show `draw(axes, **arguments)` as a figure that follows its controls.
+
+    Parameters
+    ----------
+    draw : callable
+        Adds marks or ordinary matplotlib artists to the axes: one Axes, or a list if there are
+        several panels. It may return a dict of numbers to show under the picture. Its docstring
+        is the caption.
+    panels : dict
+        One for each panel, passed to `Axes.set`. Limits left out are fixed by the first picture.
+        `draw` may change limits, labels or titles, but such a frame is far slower.
+    height : float
+        In inches; the width is 8.
+    arguments
+        A `slider`, `log_slider` or `choice` becomes a control. Anything else is data, which is
+        bound now, so that later cells cannot change the picture.
+
+    Examples
+    --------
+    >>> from bayes_helpers import plotting as bp
+    >>> def draw(ax, slope):
+    ...     ax.plot([0, 1], [0, slope])
+    ...     return {"height at 0.5": slope / 2}
+    >>> line = bp.explore(draw, dict(ylim=(0, 2)), slope=bp.slider("slope", 0, 2, 1.0))
+    {...}
+    >>> line.set(slope=0.5)
+    >>> line.readout
+    {'height at 0.5': 0.25}
+    """
+    explorer = Explorer(draw, panels, height, arguments)
+    close_when_cell_reruns(explorer.close)
+    explorer.show()
+    return explorer
+
+
+class Explorer:
+    """What `explore` returns.
+
+    Attributes
+    ----------
+    widgets : dict
+        The ipywidget of each control, by argument name.
+    image : ipywidgets.Image
+    readout : dict
+        What `draw` returned last.
+    """
+
+    def __init__(
+        self, draw: Draw, panels: Sequence[Panel], height: float, arguments: dict[str, Any]
+    ) -> None:
+        controls = {name: c for name, c in arguments.items() if isinstance(c, Control)}
+        data = {name: _snapshot(value) for name, value in arguments.items() if name not in controls}
+        self._caption, self._draw = inspect.getdoc(draw) or "", partial(draw, **data)
+        self._panels, self._height, self._canvas = panels, height, Canvas(panels, height)
+        self.widgets = {name: control.widget() for name, control in controls.items()}
+        self.image = ipywidgets.Image(format="jpeg", layout={"width": "100%", "margin": "0"})
+        self._status = ipywidgets.HTML()
+        self._start, self._paused = self.settings, False
+        self._owned: list[Any] = []
+        self.view = self._arrange(controls)
+        try:
+            self._refresh()
+        except BaseException:
+            self.close()
+            raise
+        for widget in self.widgets.values():
+            widget.observe(self._on_change, "value")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The current value of each control."""
+        return {name: widget.value for name, widget in self.widgets.items()}
+
+    def set(self, **settings: Any) -> None:
+        """Move controls, and draw once. Unlike a move by hand, this raises if `draw` does."""
+        for name, value in settings.items():
+            if name not in self.widgets:
+                raise ValueError(f"{name!r} is not one of the controls, {list(self.widgets)}.")
+            _check_value(name, self.widgets[name], value)
+        self._paused = True
+        try:
+            for name, value in settings.items():
+                self.widgets[name].value = value
+        finally:
+            self._paused = False
+        self._refresh()
+
+    def reset(self) -> None:
+        """Return every control to where it started."""
+        self.set(**self._start)
+
+    def figure(self, **settings: Any) -> Figure:
+        """Return the current view, or that with other `settings`, as a new matplotlib figure."""
+        fig, axes = figure(*self._panels, height=self._height)
+        for ax, live in zip(fig.axes, self._canvas.figure.axes, strict=True):
+            ax.set(xlim=live.get_xlim(), ylim=live.get_ylim())
+        self._draw(axes, **self.settings | settings)
+        add_legend(fig)
+        return fig
+
+    def show(self) -> None:
+        """Display the explorer, along with a still for readers who have no kernel."""
+        settings = (f"{w.description} = {_shown_value(w)}" for w in self.widgets.values())
+        numbers = (f"{name} = {format_value(value)}" for name, value in self.readout.items())
+        footer = [line for line in ("; ".join(settings), "; ".join(numbers)) if line]
+        alt = f"{describe(self._canvas.figure)} {'. '.join(footer)}."
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.view.model_id}
+        publish(with_footer(self._picture, footer), alt, self._caption, {WIDGET_VIEW: view})
+
+    def close(self) -> None:
+        """Release the widgets, the figure and the data."""
+        for widget in vars(self).pop("_owned", []):
+            for part in (widget, getattr(widget, "layout", None), getattr(widget, "style", None)):
+                if part is not None:
+                    part.close()
+        vars(self).clear()  # IPython's output history may hold on to this object
+
+    def _ipython_display_(self) -> None:
+        """`explore` has shown it already, so a cell that ends with the call adds nothing."""
+
+    def _arrange(self, controls: dict[str, Control]) -> Any:
+        rows = []
+        for name, widget in self.widgets.items():
+            row = [widget]
+            if controls[name].play:
+                ends = {key: getattr(widget, key) for key in ("min", "max", "step", "value")}
+                row.append(ipywidgets.Play(**ends, interval=200, layout={"flex": "none"}))
+                self._owned.append(ipywidgets.jslink((widget, "value"), (row[1], "value")))
+            rows.append(ipywidgets.HBox(row))
+        reset = ipywidgets.Button(description="Reset", layout={"width": "70px", "flex": "none"})
+        reset.on_click(lambda _: self.reset())
+        footer = ipywidgets.HBox([self._status, reset], layout={"justify_content": "space-between"})
+        view = ipywidgets.VBox([*rows, self.image, footer], layout={"max_width": f"{WIDTH}px"})
+        self._owned += [view, *view.children, *(w for row in [*rows, footer] for w in row.children)]
+        return view
+
+    def _refresh(self) -> None:
+        self._picture, numbers = self._canvas.frame(partial(self._draw, **self.settings))
+        self.image.value = _jpeg(self._picture)
+        self.readout = dict(numbers) if isinstance(numbers, Mapping) else {}
+        self._status.value = " &emsp; ".join(
+            f'<span style="white-space: nowrap">{escape(name)} <b>{escape(format_value(value))}</b></span>'
+            for name, value in self.readout.items()
+        )
+
+    def _on_change(self, _: object) -> None:
+        if self._paused:
+            return
+        try:
+            self._refresh()
+        except Exception as error:  # JupyterLab would hide it in a log, and the picture would freeze
+            message = escape("".join(traceback.format_exception_only(error)))
+            self._status.value = f'<b role="alert">The picture is out of date. {message}</b>'
+
+
+def _jpeg(picture: Image.Image) -> bytes:
+    """JPEG encodes several times as fast as PNG. Full chroma keeps thin coloured lines crisp."""
+    stream = io.BytesIO()
+    picture.save(stream, "jpeg", quality=90, subsampling=0)
+    return stream.getvalue()
+
+
+def _snapshot(value: Any) -> Any:
+    """Copy whatever a later cell might change in place."""
+    if type(value) is dict:
+        return {key: _snapshot(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_snapshot, value))
+    return copy.deepcopy(value) if hasattr(value, "__array__") else value
+
+
+def _shown_value(widget: Any) -> str:
+    return widget.label if hasattr(widget, "options") else format_value(widget.value)
+
+
+def _check_value(name: str, widget: Any, value: Any) -> None:
+    """Refuse what ipywidgets would silently clip or truncate."""
+    if hasattr(widget, "options"):
+        if not any(value is option or np.array_equal(value, option) for _, option in widget.options):
+            labels = ", ".join(label for label, _ in widget.options)
+            raise ValueError(f"{name} must be one of {labels}, but is {value!r}.")
+    elif not widget.min <= value <= widget.max or type(widget.value)(value) != value:
+        kind = "a whole number" if isinstance(widget.value, int) else "a number"
+        raise ValueError(f"{name} must be {kind} from {widget.min:g} to {widget.max:g}, not {value!r}.")

@@ -1,0 +1,153 @@
+"""Things to draw on matplotlib axes, each in the look of a role.
+
+A mark is listed in the legend under its role, unless `label` renames it or is "". Further
+keyword arguments go to matplotlib.
+"""
+
+from typing import Any
+
+import numpy as np
+from contourpy import contour_generator
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
+from numpy.typing import ArrayLike
+from scipy import special
+
+from ..approximate.grid import Grid
+from ..inputs import Array
+from .style import look
+
+MASSES = np.array([0.95, 0.5])  # enclosed by the outer and the inner contour
+
+
+def _style(role: str, given: dict[str, Any], **defaults: Any) -> dict[str, Any]:
+    return {"label": role, **defaults, **given}
+
+
+def _shape(ax: Axes, outlines: list[Array], **style: Any) -> None:
+    """Fill polygons as a single path, which is much quicker than one artist for each."""
+    path = Path.make_compound_path(*(Path(np.vstack([o, o[:1]]), closed=True) for o in outlines))
+    ax.add_artist(PathPatch(path, **style))
+    if ax.get_autoscalex_on() or ax.get_autoscaley_on():
+        ax.update_datalim(path.vertices)
+        ax.autoscale_view()
+
+
+def curve(ax: Axes, x: ArrayLike, y: ArrayLike, role: str, fill: bool = False, **style: Any) -> None:
+    """Draw y against x. With `fill`, shade the area under it."""
+    color, linestyle, _ = look(role)
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    if fill:
+        outline = np.c_[np.r_[x[0], x, x[-1]], np.r_[0, np.nan_to_num(y, posinf=1e6), 0]]
+        _shape(ax, [outline], facecolor=to_rgba(color, 0.18), linewidth=0)
+    ax.plot(x, y, **_style(role, style, color=color, linestyle=linestyle, linewidth=2.2))
+
+
+def density(ax: Axes, distribution: Any, role: str, **style: Any) -> None:
+    """Draw the pdf of a frozen scipy.stats distribution, across the x limits if they are set."""
+    # Points of its own keep a narrow peak from slipping between evenly spaced ones.
+    x = np.linspace(*distribution.ppf([1e-4, 1 - 1e-4]), 120)
+    if not ax.get_autoscalex_on():
+        x = np.unique(np.r_[x.clip(*ax.get_xlim()), np.linspace(*ax.get_xlim(), 160)])
+    curve(ax, x, distribution.pdf(x), role, **{"fill": role == "posterior", **style})
+
+
+def lines(ax: Axes, x: ArrayLike, ys: ArrayLike, role: str, **style: Any) -> None:
+    """Draw each row of `ys`, shape (n, len(x)), as a thin line."""
+    segments = np.stack(np.broadcast_arrays(np.asarray(x), np.asarray(ys)), axis=-1)
+    style = _style(role, style, color=look(role).color, linewidth=0.8, alpha=0.7)
+    ax.add_collection(LineCollection(list(segments), **style))
+    ax.autoscale_view()
+
+
+def points(ax: Axes, x: ArrayLike, y: ArrayLike, role: str = "data", **style: Any) -> None:
+    """Draw a marker at each (x, y)."""
+    color, _, marker = look(role)
+    defaults = {"markersize": {"*": 13, "X": 7}.get(marker, 5), "markeredgewidth": 0.5, "zorder": 3}
+    style = _style(role, style, color=color, marker=marker, markeredgecolor="white", **defaults)
+    ax.plot(x, y, linestyle="none", **style)
+
+
+def rule(
+    ax: Axes, role: str, *, x: float | None = None, y: float | None = None, **style: Any
+) -> None:
+    """Draw a vertical line at `x`, or a horizontal one at `y`."""
+    color, linestyle, _ = look(role)
+    style = _style(role, style, color=color, linestyle=linestyle, linewidth=1.4)
+    if x is not None:
+        ax.add_artist(Line2D([x, x], [0, 1], transform=ax.get_xaxis_transform(), **style))
+    if y is not None:
+        ax.add_artist(Line2D([0, 1], [y, y], transform=ax.get_yaxis_transform(), **style))
+
+
+def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, role: str, **style: Any) -> None:
+    """Shade between two curves."""
+    x, low, high = np.broadcast_arrays(np.asarray(x), np.asarray(low), np.asarray(high))
+    outline = np.c_[np.r_[x, x[::-1]], np.r_[low, high[::-1]]]
+    style = _style(role, style, facecolor=to_rgba(look(role).color, 0.3), linewidth=0)
+    _shape(ax, [outline], **style)
+
+
+def bars(
+    ax: Axes, x: ArrayLike, heights: ArrayLike, role: str, width: ArrayLike = 0.8, **style: Any
+) -> None:
+    """Draw a bar from zero to each height, centred on each x."""
+    x, top, half = np.broadcast_arrays(np.atleast_1d(x), np.asarray(heights), np.divide(width, 2))
+    corners = np.array([[x - half, 0 * top], [x - half, top], [x + half, top], [x + half, 0 * top]])
+    color = look(role).color
+    style = _style(role, style, facecolor=to_rgba(color, 0.45), edgecolor=color, linewidth=0.8)
+    collection = PolyCollection(list(corners.transpose(2, 0, 1)), **style)
+    collection.sticky_edges.y.append(0)  # type: ignore[union-attr]
+    ax.add_collection(collection)
+    ax.autoscale_view()
+
+
+def _regions(ax: Axes, levels: list[list[Array]], role: str, fill: bool, style: dict[str, Any]) -> None:
+    color, linestyle, _ = look(role)
+    face = to_rgba(color, 0.22) if fill else "none"
+    style = _style(role, style, facecolor=face, edgecolor=color, linestyle=linestyle, linewidth=1.6)
+    for outlines in levels:
+        _shape(ax, outlines or [np.zeros((1, 2))], **style)
+
+
+def ellipses(
+    ax: Axes, mean: ArrayLike, cov: ArrayLike, role: str, fill: bool = True, **style: Any
+) -> None:
+    """Draw the ellipses that hold 50% and 95% of a two-dimensional Gaussian."""
+    variances, directions = np.linalg.eigh(np.asarray(cov, dtype=float))
+    angles = np.linspace(0, 2 * np.pi, 96, endpoint=False)
+    ring = np.c_[np.cos(angles), np.sin(angles)] * np.sqrt(variances.clip(0)) @ directions.T
+    radii = np.sqrt(special.chdtri(2, 1 - MASSES))
+    _regions(ax, [[np.asarray(mean) + radius * ring] for radius in radii], role, fill, style)
+
+
+def contours(ax: Axes, grid: Grid, role: str, fill: bool = True, **style: Any) -> None:
+    """Draw the smallest regions that hold 50% and 95% of a two-dimensional grid's mass."""
+    if grid.mass.ndim != 2:
+        raise ValueError(f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b).")
+    order = np.argsort(-grid.density, axis=None)
+    reached = np.searchsorted(np.cumsum(grid.mass.ravel()[order]), MASSES)
+    # A rim of zeros closes the contours that reach the edge of the grid.
+    x, y = (np.r_[e[0], m, e[-1]] for e, m in zip(grid.edges, grid.midpoints, strict=True))
+    tracer = contour_generator(x, y, np.pad(grid.density.T, 1))
+    levels = [tracer.lines(level) for level in grid.density.ravel()[order[reached]]]
+    _regions(ax, levels, role, fill, style)  # type: ignore[arg-type]
+
+
+def cells(ax: Axes, grid: Grid, role: str = "approximation", **style: Any) -> None:
+    """Draw a grid's density cell by cell: as bars for one parameter, as shades for two."""
+    if grid.mass.ndim > 2:
+        raise ValueError(f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b).")
+    if grid.mass.ndim == 1:
+        edges = grid.edges[0]
+        bars(ax, (edges[1:] + edges[:-1]) / 2, grid.density, role, np.diff(edges), **style)
+        return
+    color = look(role).color
+    shades = LinearSegmentedColormap.from_list(role, ["white", color], N=64)
+    ax.pcolormesh(*grid.edges, grid.density.T, cmap=shades, vmin=0, zorder=0)
+    # matplotlib cannot put a mesh in a legend, so an empty patch stands in for it.
+    ax.add_artist(PathPatch(Path(np.empty((0, 2))), **_style(role, style, color=color)))
