@@ -21,7 +21,7 @@ def numbers(value: ArrayLike, name: str, advice: str = "Drop or replace them.") 
     if array.dtype.kind not in "biuf":
         array = _from_objects(value, array, name)
     array = array.astype(float, copy=False)
-    if np.ma.is_masked(value):
+    if isinstance(value, np.ma.MaskedArray):
         array = np.where(np.ma.getmaskarray(value), np.nan, array)
     # The extremes reveal any NaN or infinity without a second array as large as the data.
     if array.size and not (np.isfinite(array.min()) and np.isfinite(array.max())):
@@ -31,7 +31,9 @@ def numbers(value: ArrayLike, name: str, advice: str = "Drop or replace them.") 
             raise ValueError(f"{name} is {kind}. Give a finite number.")
         count, place = bad.sum(), _place(value, np.argwhere(bad)[0])
         plural = "s" * int(count > 1)
-        raise ValueError(f"{name} has {count} {kind} value{plural} (the first in {place}). {advice}")
+        raise ValueError(
+            f"{name} has {count} {kind} value{plural} (the first in {place}). {advice}"
+        )
     return array
 
 
@@ -40,7 +42,11 @@ def _from_objects(value: Any, array: NDArray[Any], name: str) -> Array:
     if array.dtype.kind in "mM":
         raise TypeError(f"{name} holds dates or durations. Convert them to numbers, such as years.")
     items = np.asarray(value, dtype=object)
-    odd = {kind for kind in set(map(type, items.flat)) if not issubclass(kind, Real | Decimal | np.bool_)}
+    odd = {
+        kind
+        for kind in set(map(type, items.flat))
+        if not issubclass(kind, Real | Decimal | np.bool_)
+    }
     if not odd:
         return items.astype(float)
     result = np.full(items.shape, np.nan)

@@ -130,7 +130,9 @@ class Model:
                     raise
                 value = np.nan
             except IndexError as error:
-                error.add_note(f"{role} was given one number for each of names, {list(self.names)}.")
+                error.add_note(
+                    f"{role} was given one number for each of names, {list(self.names)}."
+                )
                 raise
             if not isinstance(value, float):
                 value = _returned(role, value)
@@ -148,7 +150,9 @@ class Model:
         try:
             result = function(points)
         except (IndexError, TypeError, ValueError) as error:
-            raise ValueError(f"{role} failed on shape {points.shape}: {error}. {VECTORIZE}") from error
+            raise ValueError(
+                f"{role} failed on shape {points.shape}: {error}. {VECTORIZE}"
+            ) from error
         values = _returned(role, result)
         if values.shape in [(len(points),), (len(points), 1)]:
             return values.reshape(-1)

@@ -38,13 +38,16 @@ class Table:
         self.rows = [[format_value(cell) for cell in row] for row in rows]
         for index, row in enumerate(self.rows):
             if len(row) != len(header):
-                raise ValueError(f"rows[{index}] has {len(row)} cells, but header has {len(header)}.")
+                raise ValueError(
+                    f"rows[{index}] has {len(row)} cells, but header has {len(header)}."
+                )
 
     def __repr__(self) -> str:
         rows = [self.header, *self.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = [
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows
+            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])])
+            for row in rows
         ]
         return "\n".join(filter(None, [self.title, *lines, self.note]))
 

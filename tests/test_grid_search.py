@@ -89,7 +89,9 @@ def test_separate_modes_are_all_found(case):
     assert_exact(bh.grid(model_of(log_density, size)), mean, cov)
 
 
-@pytest.mark.parametrize(("size", "correlation"), [(2, 0.0), (2, -0.9999), (3, 0.95), (4, 0.5), (5, 0.2)])
+@pytest.mark.parametrize(
+    ("size", "correlation"), [(2, 0.0), (2, -0.9999), (3, 0.95), (4, 0.5), (5, 0.2)]
+)
 def test_correlated_gaussians_in_unlike_units(size, correlation):
     sd, mean = np.logspace(-4, 4, size), np.linspace(-300, 20, size)
     shape = np.full((size, size), correlation) + (1 - correlation) * np.eye(size)
@@ -97,7 +99,9 @@ def test_correlated_gaussians_in_unlike_units(size, correlation):
     model = model_of(lambda t: standard.logpdf((t - mean) / sd) - np.log(sd).sum(), size)
     result = bh.grid(model)
     assert_exact(result, mean, shape * np.outer(sd, sd))
-    assert_allclose((result.interval() - mean[:, None]) / sd[:, None], [[-1.96, 1.96]] * size, atol=0.02)
+    assert_allclose(
+        (result.interval() - mean[:, None]) / sd[:, None], [[-1.96, 1.96]] * size, atol=0.02
+    )
 
 
 def test_a_banana():
@@ -113,10 +117,14 @@ def test_regression_with_unknown_noise_matches_the_student_t_solution():
     y = X @ [400, -7] + 25 * rng.normal(size=15)
 
     def log_likelihood(t):
-        return -15 * np.log(t[..., 2]) - ((y - t[..., :2] @ X.T) ** 2).sum(-1) / (2 * t[..., 2] ** 2)
+        return -15 * np.log(t[..., 2]) - ((y - t[..., :2] @ X.T) ** 2).sum(-1) / (
+            2 * t[..., 2] ** 2
+        )
 
     names, bounds = ["a", "b", "sigma"], {"sigma": POSITIVE}
-    result = bh.grid(bh.Model(lambda t: -np.log(t[..., 2]), log_likelihood, names, bounds, vectorized=True))
+    result = bh.grid(
+        bh.Model(lambda t: -np.log(t[..., 2]), log_likelihood, names, bounds, vectorized=True)
+    )
     estimate, (misfit,), *_ = np.linalg.lstsq(X, y)
     assert_allclose(result.mean[:2], estimate, rtol=1e-4)
     assert_allclose(result.cov[:2, :2], misfit / 11 * np.linalg.inv(X.T @ X), rtol=2e-3)
@@ -139,7 +147,9 @@ def test_bioassay_matches_adaptive_quadrature():
     total, *sums = cubature(moments, [-15, -15], [30, 150], rtol=1e-8).estimate
     a, b, aa, bb, ab = np.array(sums) / total
     cov = np.array([[aa, ab], [ab, bb]]) - np.outer([a, b], [a, b])
-    assert_exact(bh.grid(bh.Model(lambda t: 0.0, log_likelihood, ["a", "b"])), [a, b], cov, np.log(total))
+    assert_exact(
+        bh.grid(bh.Model(lambda t: 0.0, log_likelihood, ["a", "b"])), [a, b], cov, np.log(total)
+    )
 
 
 def test_a_model_written_with_the_math_module_survives_the_search():
@@ -164,10 +174,13 @@ SIDES = np.array([-2, -1, 1, 2])
 HOPELESS = {
     "flat": (model_of(lambda t: 0 * t[..., 0]), "improper"),
     "rising": (model_of(lambda t: t[..., 0]), "improper"),
-    "one parameter unused": (model_of(lambda t: -t[..., 0] ** 2, 2), "along b.*improper"),
-    "only the sum is known": (model_of(lambda t: -t.sum(-1) ** 2, 2), "proper"),
+    "one parameter unused": (model_of(lambda t: -(t[..., 0] ** 2), 2), "along b.*improper"),
+    "only the sum is known": (model_of(lambda t: -(t.sum(-1) ** 2), 2), "proper"),
     "separable data": (
-        model_of(lambda t: special.log_expit(np.sign(SIDES) * (t[..., :1] + t[..., 1:] * SIDES)).sum(-1), 2),
+        model_of(
+            lambda t: special.log_expit(np.sign(SIDES) * (t[..., :1] + t[..., 1:] * SIDES)).sum(-1),
+            2,
+        ),
         "proper",
     ),
     "1/x": (model_of(lambda t: -np.log(t[..., 0]) - t[..., 0], bounds=POSITIVE), "improper"),

@@ -15,14 +15,20 @@ from bayes_helpers.plotting.explorer import WIDGET_VIEW
 def refresh(path: Path) -> None:
     """Rewrite one notebook. If a cell fails, this raises and leaves the file as it was."""
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, record_timing=False, store_widget_state=False, coalesce_streams=True).execute()
+    NotebookClient(
+        notebook, record_timing=False, store_widget_state=False, coalesce_streams=True
+    ).execute()
     for cell in notebook.cells:
         cell.metadata = {key: value for key, value in cell.metadata.items() if key == "tags"}
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(WIDGET_VIEW, None)
     # Keep nothing that depends on who ran it, so that an unchanged notebook gives no diff.
     notebook.metadata = {
-        "kernelspec": {"name": "python3", "display_name": "Python 3 (ipykernel)", "language": "python"},
+        "kernelspec": {
+            "name": "python3",
+            "display_name": "Python 3 (ipykernel)",
+            "language": "python",
+        },
         "language_info": {"name": "python", "pygments_lexer": "ipython3"},
     }
     path.write_text(nbformat.writes(nbformat.from_dict(notebook)) + "\n", encoding="utf-8")

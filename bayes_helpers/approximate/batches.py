@@ -9,7 +9,9 @@ from tqdm import tqdm
 
 def progress(description: str, total: int | None = None) -> tqdm:
     """Return a bar that appears after two seconds, and clears itself at the end."""
-    return tqdm(desc=description, total=total, delay=2, leave=False, file=sys.stdout, unit_scale=True)
+    return tqdm(
+        desc=description, total=total, delay=2, leave=False, file=sys.stdout, unit_scale=True
+    )
 
 
 def batches(total: int) -> Iterator[slice]:

@@ -30,9 +30,7 @@ def half_widths(log_density: Field, centre: Array) -> Array:
     return np.array(widths)
 
 
-def gaussian_factor(
-    log_density: Field, centre: Array, basis: Array, step: float
-) -> Array | None:
+def gaussian_factor(log_density: Field, centre: Array, basis: Array, step: float) -> Array | None:
     """Return F such that F Fᵀ = (-Hessian)⁻¹, or None if the curvature is not negative.
 
     The differences are taken along the columns of `basis`, which should be about one sd long.
@@ -42,5 +40,7 @@ def gaussian_factor(
     values = log_density(centre + np.array([both, -both, against, -against]))
     if not np.isfinite(values).all():
         return None
-    curvatures, directions = np.linalg.eigh((values[2] + values[3] - values[0] - values[1]) / step**2)
+    curvatures, directions = np.linalg.eigh(
+        (values[2] + values[3] - values[0] - values[1]) / step**2
+    )
     return basis @ directions / np.sqrt(curvatures) if curvatures[0] > 1e-9 else None

@@ -45,7 +45,9 @@ def find_peaks(target: Unbounded) -> list[Peak]:
         )
     for rank in range(3):
         for peak in search.peaks()[rank : rank + 1]:
-            search.look_from(peak.centre, peak.sd, 0.1, 1e6, effort // (2 if target.size == 1 else 1))
+            search.look_from(
+                peak.centre, peak.sd, 0.1, 1e6, effort // (2 if target.size == 1 else 1)
+            )
     return search.peaks()
 
 
@@ -60,7 +62,9 @@ class _Search:
         if z.ndim == 1:
             return self.target.log_density(z, probing=True)
         points = z.reshape(-1, self.target.size)
-        values = [self.target.log_density(points[part], probing=True) for part in batches(len(points))]
+        values = [
+            self.target.log_density(points[part], probing=True) for part in batches(len(points))
+        ]
         return np.concatenate(values).reshape(z.shape[:-1])
 
     def look_from(self, centre: Array, units: Array, near: float, far: float, points: int) -> None:
@@ -125,11 +129,13 @@ class _Search:
     def spread(self, centre: Array) -> Array:
         widths = half_widths(self.log_density, centre)
         if np.isinf(widths).any():
-            name = self.target.model.names[np.isinf(widths).argmax()]
+            name = self.target.model.names[int(np.isinf(widths).argmax())]
             raise InferenceError(f"The density does not fall off along {name}. {IMPROPER}")
         factor = gaussian_factor(self.log_density, centre, np.diag(widths), step=0.1)
         if factor is None:
             return widths
         # Curvature misjudges the width of a flat or kinked top, so take from it only the ratio
         # of marginal to conditional sd, which is large where parameters are correlated.
-        return widths * np.linalg.norm(factor, axis=1) * np.linalg.norm(np.linalg.inv(factor), axis=0)
+        return (
+            widths * np.linalg.norm(factor, axis=1) * np.linalg.norm(np.linalg.inv(factor), axis=0)
+        )

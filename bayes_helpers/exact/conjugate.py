@@ -60,8 +60,8 @@ def beta_binomial(successes: int, trials: int, a: float = 1, b: float = 1) -> Co
     --------
     >>> beta_binomial(successes=437, trials=980)
     Posterior Beta(438, 544)
-    parameter   mean     sd   2.5%  97.5%
-    θ          0.446  0.016  0.415  0.477
+    parameter    mean      sd    2.5%   97.5%
+    θ          0.4460  0.0159  0.4151  0.4772
     log evidence -6.889
     """
     k, n = inputs.whole(successes, "successes"), inputs.whole(trials, "trials")

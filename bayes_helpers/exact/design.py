@@ -80,7 +80,9 @@ class Design:
         if columns is None or self.columns is None or columns == self.columns:
             return matrix
         if set(columns) != set(self.columns):
-            raise ValueError(f"X has the columns {list(columns)}, but the fit has {list(self.columns)}.")
+            raise ValueError(
+                f"X has the columns {list(columns)}, but the fit has {list(self.columns)}."
+            )
         return matrix[:, [columns.index(name) for name in self.columns]]
 
 
@@ -88,7 +90,11 @@ def _targets(X: ArrayLike, y: ArrayLike, shape: tuple[int, ...]) -> Array:
     """Return y as a vector, once it is certain that its rows belong to those of X."""
     targets = inputs.vector(y, "y", DROP_ROWS)
     if shape[0] != len(targets):
-        advice = "X looks transposed: pass X.T." if len(targets) in shape[1:] else "Each row needs one y."
+        advice = (
+            "X looks transposed: pass X.T."
+            if len(targets) in shape[1:]
+            else "Each row needs one y."
+        )
         raise ValueError(f"X has {shape[0]} rows but y has {len(targets)} values. {advice}")
     x_index, y_index = getattr(X, "index", None), getattr(y, "index", None)
     labelled = hasattr(x_index, "equals") and hasattr(y_index, "equals") and len(targets) > 1

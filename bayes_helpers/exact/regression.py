@@ -164,7 +164,9 @@ def condition(
     mean = m + lapack.dtrtrs(R, projection)[0]
     S = np.array(prior_variance, dtype=float)
     settings = m, S if S.ndim else float(S), noise_variance
-    return Regression(_names(names, design), mean, cov, float(log_evidence), *settings, design, factor)
+    return Regression(
+        _names(names, design), mean, cov, float(log_evidence), *settings, design, factor
+    )
 
 
 def _names(names: Sequence[str] | None, design: Design) -> tuple[str, ...]:

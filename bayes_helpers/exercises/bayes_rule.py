@@ -10,7 +10,9 @@ from .judging import SD_FOR_VARIANCE, Exercise, Question
 
 def _fridge(theta: Array, reading: float, prior_variance: float, noise_variance: float) -> float:
     likelihood = stats.norm.pdf(reading, theta, np.sqrt(noise_variance))
-    return np.sum(likelihood * stats.norm.pdf(theta, 4, np.sqrt(prior_variance))) * (theta[1] - theta[0])
+    return np.sum(likelihood * stats.norm.pdf(theta, 4, np.sqrt(prior_variance))) * (
+        theta[1] - theta[0]
+    )
 
 
 def _penguins() -> tuple[Array, Array]:
@@ -64,6 +66,8 @@ EXERCISES: dict[str, Exercise | Question] = {
                 lambda theta, *rest: _fridge(theta, *rest) / (theta[1] - theta[0])
             ),
             SD_FOR_VARIANCE: lambda theta, y, prior, noise: _fridge(theta, y, prior**2, noise**2),
+            f"{SD_FOR_VARIANCE} Look at the prior.": lambda t, y, p, n: _fridge(t, y, p**2, n),
+            f"{SD_FOR_VARIANCE} Look at the noise.": lambda t, y, p, n: _fridge(t, y, p, n**2),
         },
         rtol=1e-4,
     ),

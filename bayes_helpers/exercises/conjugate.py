@@ -54,9 +54,7 @@ EXERCISES: dict[str, Exercise | Question] = {
             "You returned the sd, and the variance was asked for.": (
                 lambda *case: tuple(_next(*case) ** [1, 0.5])
             ),
-            SD_FOR_VARIANCE: (
-                lambda y, m, prior, noise: tuple(_next(y, m, prior**2, noise**2))
-            ),
+            SD_FOR_VARIANCE: (lambda y, m, prior, noise: tuple(_next(y, m, prior**2, noise**2))),
             "The prior mean is missing from μ.": lambda y, _, *rest: tuple(_next(y, 0, *rest)),
         },
     ),

@@ -55,8 +55,13 @@ EXERCISES: dict[str, Exercise | Question] = {
             "Your masses sum to Δ, as on the slide. Mass and density each have a Δ too many.": (
                 lambda p, delta: (p / p.sum() * delta, p / p.sum(), p.sum() * delta)
             ),
-            "Δ is missing from the evidence, and so from the density.": lambda p, _: _normalise(p, 1),
-            "Δ is missing from the evidence.": lambda p, delta: (*_normalise(p, delta)[:2], p.sum()),
+            "Δ is missing from the evidence, and so from the density.": lambda p, _: _normalise(
+                p, 1
+            ),
+            "Δ is missing from the evidence.": lambda p, delta: (
+                *_normalise(p, delta)[:2],
+                p.sum(),
+            ),
             "Δ is missing from the density.": lambda p, d: (*_normalise(p, 1)[:2], p.sum() * d),
             "Mass and density are unnormalised. Divide by the evidence.": (
                 lambda p, delta: (p * delta, p, p.sum() * delta)

@@ -96,10 +96,14 @@ class Exercise:
 
         wrong = differences(self.solution)
         if not wrong:
-            return Verdict(True, f"Right, on all {len(results)} inputs." if self.cases else "Right.")
+            return Verdict(
+                True, f"Right, on all {len(results)} inputs." if self.cases else "Right."
+            )
         case, expected, result = wrong[0]
         if self.cases:
-            found = f"{self._introduce(case)} I expected {_brief(expected)} but got {_brief(result)}."
+            found = (
+                f"{self._introduce(case)} I expected {_brief(expected)} but got {_brief(result)}."
+            )
         else:  # quoting the expected value would end the exercise
             found = f"{_brief(result)} {self._direction(expected, result)}."
         hints = [f"\nHint: {hint}" for hint, slip in self.slips.items() if not differences(slip)]
@@ -141,8 +145,13 @@ def _brief(value: Any) -> str:
         return f"({', '.join(map(_brief, value))})"
     if callable(value):
         return getattr(value, "__name__", "a function")
-    if not isinstance(value, int | float | np.number | np.ndarray) or np.asarray(value).dtype.kind not in "iuf":
+    if (
+        not isinstance(value, int | float | np.number | np.ndarray)
+        or np.asarray(value).dtype.kind not in "iuf"
+    ):
         return f"{value!r:.80}"
     digits: Any = {"all": "{:.6g}".format}
-    text = np.array2string(np.asarray(value), separator=", ", threshold=8, edgeitems=2, formatter=digits)
+    text = np.array2string(
+        np.asarray(value), separator=", ", threshold=8, edgeitems=2, formatter=digits
+    )
     return " ".join(text.split()) + (f" of shape {np.shape(value)}" if np.size(value) > 8 else "")

@@ -47,7 +47,10 @@ EXERCISES: dict[str, Exercise | Question] = {
     ),
     "3.2": Exercise(
         _slope,
-        [(np.array([1.0, 2.0]), np.array([1.5, 2.0]), 4.0, 0.5), (LINE[0][:, 1], LINE[1], 0.1, 2.0)],
+        [
+            (np.array([1.0, 2.0]), np.array([1.5, 2.0]), 4.0, 0.5),
+            (LINE[0][:, 1], LINE[1], 0.1, 2.0),
+        ],
         {
             "You returned the sd, and the variance was asked for.": (
                 lambda *case: tuple(np.power(_slope(*case), [1, 0.5]))
@@ -60,9 +63,14 @@ EXERCISES: dict[str, Exercise | Question] = {
     ),
     "3.3": Exercise(
         _weights,
-        [(*LINE, np.array([1.0, -1.0]), FULL, 0.25), (*CURVE, np.ones(3), np.diag([4, 1, 0.5]), 2.0)],
+        [
+            (*LINE, np.array([1.0, -1.0]), FULL, 0.25),
+            (*CURVE, np.ones(3), np.diag([4, 1, 0.5]), 2.0),
+        ],
         {
-            "The prior mean is missing from μ.": lambda X, y, m, *rest: _weights(X, y, 0 * m, *rest),
+            "The prior mean is missing from μ.": lambda X, y, m, *rest: _weights(
+                X, y, 0 * m, *rest
+            ),
             "Precisions add, so the prior enters as the inverse of S.": (
                 lambda X, y, m, S, noise: _weights(X, y, m, np.linalg.inv(S), noise)
             ),

@@ -50,7 +50,7 @@ def slider(
         return Control(label, ipywidgets.IntSlider, {**settings, "step": step or 1}, play)
     if play:
         raise ValueError("play needs a slider of whole numbers: give low, high and value as ints.")
-    step = step or 10.0 ** np.round(np.log10((high - low) / 100))
+    step = step or float(10 ** np.round(np.log10((high - low) / 100)))
     decimals = len(np.format_float_positional(step, precision=12).partition(".")[2])
     settings |= {"step": step, "readout_format": f".{decimals}f"}
     return Control(label, ipywidgets.FloatSlider, settings)
@@ -63,7 +63,11 @@ def log_slider(label: str, low: float, high: float, value: float, whole: bool = 
     """
     _check_range(inputs.positive(low, "low"), high, value)
     powers = range(int(np.floor(np.log10(low))) - 1, int(np.log10(high)) + 1)
-    stops = {float(f"{digits}e{power}") for power in powers for digits in DECADE} | {low, high, value}
+    stops = {float(f"{digits}e{power}") for power in powers for digits in DECADE} | {
+        low,
+        high,
+        value,
+    }
     kept = [stop for stop in sorted(stops) if low <= stop <= high and not (whole and stop % 1)]
     options = [(f"{stop:g}", int(stop) if whole else float(stop)) for stop in kept]
     return Control(label, ipywidgets.SelectionSlider, {"options": options, "value": value})

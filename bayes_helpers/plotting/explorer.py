@@ -24,7 +24,7 @@ Draw = Callable[..., Mapping[str, object] | None]
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
-def explore(draw: Draw, /, *panels: Panel, height: float = 3.0, **arguments: Any) -> "Explorer":
+def explore(draw: Draw, /, *panels: Panel, height: float = 3.3, **arguments: Any) -> "Explorer":
     """Show `draw(axes, **arguments)` as a figure that follows its controls.
 
     Parameters
@@ -83,15 +83,12 @@ class Explorer:
         self.image = ipywidgets.Image(format="jpeg", layout={"width": "100%", "margin": "0"})
         self._status = ipywidgets.HTML()
         self._start, self._paused = self.settings, False
-        self._owned: list[Any] = []
         self.view = self._arrange(controls)
         try:
             self._refresh()
         except BaseException:
             self.close()
             raise
-        for widget in self.widgets.values():
-            widget.observe(self._on_change, "value")
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -148,17 +145,19 @@ class Explorer:
     def _arrange(self, controls: dict[str, Control]) -> Any:
         rows = []
         for name, widget in self.widgets.items():
+            widget.observe(self._on_change, "value")
             row = [widget]
             if controls[name].play:
                 ends = {key: getattr(widget, key) for key in ("min", "max", "step", "value")}
                 row.append(ipywidgets.Play(**ends, interval=200, layout={"flex": "none"}))
-                self._owned.append(ipywidgets.jslink((widget, "value"), (row[1], "value")))
+                # Linked in the kernel: a link in the browser would delay each picture by a message.
+                ipywidgets.link((widget, "value"), (row[1], "value"))
             rows.append(ipywidgets.HBox(row))
         reset = ipywidgets.Button(description="Reset", layout={"width": "70px", "flex": "none"})
         reset.on_click(lambda _: self.reset())
         footer = ipywidgets.HBox([self._status, reset], layout={"justify_content": "space-between"})
         view = ipywidgets.VBox([*rows, self.image, footer], layout={"max_width": f"{WIDTH}px"})
-        self._owned += [view, *view.children, *(w for row in [*rows, footer] for w in row.children)]
+        self._owned = [view, *view.children, *(w for row in [*rows, footer] for w in row.children)]
         return view
 
     def _refresh(self) -> None:
@@ -175,7 +174,9 @@ class Explorer:
             return
         try:
             self._refresh()
-        except Exception as error:  # JupyterLab would hide it in a log, and the picture would freeze
+        except (
+            Exception
+        ) as error:  # JupyterLab would hide it in a log, and the picture would freeze
             message = escape("".join(traceback.format_exception_only(error)))
             self._status.value = f'<b role="alert">The picture is out of date. {message}</b>'
 
@@ -203,9 +204,13 @@ def _shown_value(widget: Any) -> str:
 def _check_value(name: str, widget: Any, value: Any) -> None:
     """Refuse what ipywidgets would silently clip or truncate."""
     if hasattr(widget, "options"):
-        if not any(value is option or np.array_equal(value, option) for _, option in widget.options):
+        if not any(
+            value is option or np.array_equal(value, option) for _, option in widget.options
+        ):
             labels = ", ".join(label for label, _ in widget.options)
             raise ValueError(f"{name} must be one of {labels}, but is {value!r}.")
     elif not widget.min <= value <= widget.max or type(widget.value)(value) != value:
         kind = "a whole number" if isinstance(widget.value, int) else "a number"
-        raise ValueError(f"{name} must be {kind} from {widget.min:g} to {widget.max:g}, not {value!r}.")
+        raise ValueError(
+            f"{name} must be {kind} from {widget.min:g} to {widget.max:g}, not {value!r}."
+        )

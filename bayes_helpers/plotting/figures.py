@@ -90,7 +90,9 @@ def with_footer(picture: Image.Image, lines: Sequence[str]) -> Image.Image:
         footer = Figure((WIDTH / 100, 0.08 + 0.17 * len(rows)), dpi=DPI)
         FigureCanvasAgg(footer)
         footer.text(0.01, 0.5, "\n".join(rows), va="center", size=9, color="0.25", parse_math=False)
-    return Image.fromarray(np.vstack([image.convert("RGB") for image in (picture, paint(footer))]))
+    return Image.fromarray(
+        np.vstack([np.asarray(image.convert("RGB")) for image in (picture, paint(footer))])
+    )
 
 
 def describe(fig: Figure) -> str:

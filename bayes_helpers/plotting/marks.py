@@ -37,7 +37,9 @@ def _shape(ax: Axes, outlines: list[Array], **style: Any) -> None:
         ax.autoscale_view()
 
 
-def curve(ax: Axes, x: ArrayLike, y: ArrayLike, role: str, fill: bool = False, **style: Any) -> None:
+def curve(
+    ax: Axes, x: ArrayLike, y: ArrayLike, role: str, fill: bool = False, **style: Any
+) -> None:
     """Draw y against x. With `fill`, shade the area under it."""
     color, linestyle, _ = look(role)
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
@@ -50,7 +52,8 @@ def curve(ax: Axes, x: ArrayLike, y: ArrayLike, role: str, fill: bool = False, *
 def density(ax: Axes, distribution: Any, role: str, **style: Any) -> None:
     """Draw the pdf of a frozen scipy.stats distribution, across the x limits if they are set."""
     # Points of its own keep a narrow peak from slipping between evenly spaced ones.
-    x = np.linspace(*distribution.ppf([1e-4, 1 - 1e-4]), 120)
+    low, high = distribution.ppf([1e-4, 1 - 1e-4])
+    x = np.linspace(low, high, 120)
     if not ax.get_autoscalex_on():
         x = np.unique(np.r_[x.clip(*ax.get_xlim()), np.linspace(*ax.get_xlim(), 160)])
     curve(ax, x, distribution.pdf(x), role, **{"fill": role == "posterior", **style})
@@ -59,7 +62,7 @@ def density(ax: Axes, distribution: Any, role: str, **style: Any) -> None:
 def lines(ax: Axes, x: ArrayLike, ys: ArrayLike, role: str, **style: Any) -> None:
     """Draw each row of `ys`, shape (n, len(x)), as a thin line."""
     segments = np.stack(np.broadcast_arrays(np.asarray(x), np.asarray(ys)), axis=-1)
-    style = _style(role, style, color=look(role).color, linewidth=0.8, alpha=0.7)
+    style = _style(role, style, color=look(role).color, linewidth=1, alpha=0.85)
     ax.add_collection(LineCollection(list(segments), **style))
     ax.autoscale_view()
 
@@ -100,13 +103,15 @@ def bars(
     corners = np.array([[x - half, 0 * top], [x - half, top], [x + half, top], [x + half, 0 * top]])
     color = look(role).color
     style = _style(role, style, facecolor=to_rgba(color, 0.45), edgecolor=color, linewidth=0.8)
-    collection = PolyCollection(list(corners.transpose(2, 0, 1)), **style)
-    collection.sticky_edges.y.append(0)  # type: ignore[union-attr]
+    collection = PolyCollection(list(corners.transpose(2, 0, 1)), snap=False, **style)
+    collection.sticky_edges.y.append(0)
     ax.add_collection(collection)
     ax.autoscale_view()
 
 
-def _regions(ax: Axes, levels: list[list[Array]], role: str, fill: bool, style: dict[str, Any]) -> None:
+def _regions(
+    ax: Axes, levels: list[list[Array]], role: str, fill: bool, style: dict[str, Any]
+) -> None:
     color, linestyle, _ = look(role)
     face = to_rgba(color, 0.22) if fill else "none"
     style = _style(role, style, facecolor=face, edgecolor=color, linestyle=linestyle, linewidth=1.6)
@@ -128,7 +133,9 @@ def ellipses(
 def contours(ax: Axes, grid: Grid, role: str, fill: bool = True, **style: Any) -> None:
     """Draw the smallest regions that hold 50% and 95% of a two-dimensional grid's mass."""
     if grid.mass.ndim != 2:
-        raise ValueError(f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b).")
+        raise ValueError(
+            f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b)."
+        )
     order = np.argsort(-grid.density, axis=None)
     reached = np.searchsorted(np.cumsum(grid.mass.ravel()[order]), MASSES)
     # A rim of zeros closes the contours that reach the edge of the grid.
@@ -141,13 +148,15 @@ def contours(ax: Axes, grid: Grid, role: str, fill: bool = True, **style: Any) -
 def cells(ax: Axes, grid: Grid, role: str = "approximation", **style: Any) -> None:
     """Draw a grid's density cell by cell: as bars for one parameter, as shades for two."""
     if grid.mass.ndim > 2:
-        raise ValueError(f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b).")
+        raise ValueError(
+            f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b)."
+        )
     if grid.mass.ndim == 1:
         edges = grid.edges[0]
         bars(ax, (edges[1:] + edges[:-1]) / 2, grid.density, role, np.diff(edges), **style)
         return
     color = look(role).color
-    shades = LinearSegmentedColormap.from_list(role, ["white", color], N=64)
+    shades = LinearSegmentedColormap.from_list(role, [to_rgba("white"), to_rgba(color, 0.75)], N=64)
     ax.pcolormesh(*grid.edges, grid.density.T, cmap=shades, vmin=0, zorder=0)
     # matplotlib cannot put a mesh in a legend, so an empty patch stands in for it.
     ax.add_artist(PathPatch(Path(np.empty((0, 2))), **_style(role, style, color=color)))

@@ -83,9 +83,14 @@ def _ranges(ranges: Any, names: Sequence[str]) -> list[tuple[float, float]]:
         if set(ranges) != set(names):
             raise ValueError(f"ranges has {list(ranges)}, but the parameters are {list(names)}.")
         ranges = [ranges[name] for name in names]
-    pairs = np.atleast_2d(inputs.numbers(ranges, "ranges", "Give finite ends, or leave ranges out."))
+    pairs = np.atleast_2d(
+        inputs.numbers(ranges, "ranges", "Give finite ends, or leave ranges out.")
+    )
     if pairs.shape != (len(names), 2):
         raise ValueError(
             f"ranges must have one (low, high) for each of {list(names)}, but has shape {pairs.shape}."
         )
-    return [inputs.interval(pair, f"ranges for {name!r}") for name, pair in zip(names, pairs, strict=True)]
+    return [
+        inputs.interval(pair, f"ranges for {name!r}")
+        for name, pair in zip(names, pairs, strict=True)
+    ]

@@ -127,10 +127,12 @@ def normalise(model: Model, cuts: Sequence[Cuts], terms: Array) -> Grid:
 
 def sum_to(array: Array, *keep: int) -> Array:
     """Sum over all axes but those in `keep`, which come out in the order given."""
-    return np.einsum(array, list(range(array.ndim)), list(keep))
+    return np.einsum(array, list(range(array.ndim)), list(keep))  # type: ignore[arg-type]
 
 
-def _summarise(names: Sequence[str], mass: Array, log_evidence: float, cuts: Sequence[Cuts]) -> Grid:
+def _summarise(
+    names: Sequence[str], mass: Array, log_evidence: float, cuts: Sequence[Cuts]
+) -> Grid:
     edges, midpoints, widths = zip(*cuts, strict=True)
     marginals = [sum_to(mass, d) for d in range(mass.ndim)]
     mean = np.array([np.sum(p * x) for p, x in zip(marginals, midpoints, strict=True)])

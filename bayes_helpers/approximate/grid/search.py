@@ -42,8 +42,12 @@ def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
         terms = log_terms(model, cuts)
         result = normalise(model, cuts, terms)
         wider = [_widen(axis, result, d) for d, axis in enumerate(axes)]
-        growth = np.array([(a.stop - a.start) / (b.stop - b.start) for a, b in zip(wider, axes, strict=True)])
-        coarseness, at_cliff = np.array([_texture(terms, result.mass, d) for d in range(len(axes))]).T
+        growth = np.array(
+            [(a.stop - a.start) / (b.stop - b.start) for a, b in zip(wider, axes, strict=True)]
+        )
+        coarseness, at_cliff = np.array(
+            [_texture(terms, result.mass, d) for d in range(len(axes))]
+        ).T
         if growth.max() > 1:
             axes, previous, cause = wider, None, "its tails reach very far"
         elif coarseness.max() > 1:

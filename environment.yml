@@ -1,0 +1,18 @@
+name: bayes-notebooks
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - numpy>=2.1
+  - scipy>=1.16
+  - matplotlib-base>=3.10
+  - tqdm>=4.66
+  - ipywidgets>=8.1
+  - jupyterlab>=4.4
+  # With ipykernel 7, JupyterLab 4.4 to 4.6 runs slider callbacks on a second thread.
+  - ipykernel>=6.29,<7
+  - nbval>=0.11
+  - pip
+  - pip:
+      - -e .
