@@ -3,13 +3,13 @@ BIN := .venv/bin
 # Where kernels look for "python". Quoted, because the clone's path may hold spaces.
 RUN := PATH="$$PWD/$(BIN):$$PATH" python
 
-.PHONY: lab test lint notebooks
+.PHONY: lab test lint notebooks bench calibrate installs
 
 lab: .venv/lab-installed
 	$(RUN) -m jupyterlab --ip=127.0.0.1 --allow-root --ServerApp.root_dir=. --ContentsManager.preferred_dir=notebooks $(ARGS)
 
 test: .venv/test-installed
-	$(RUN) -m pytest --nbval --nbval-current-env tests bayes_helpers notebooks
+	TQDM_DISABLE=1 $(RUN) -m pytest --nbval --nbval-current-env tests bayes_helpers notebooks
 
 lint: .venv/test-installed
 	$(RUN) -m ruff check
@@ -17,7 +17,22 @@ lint: .venv/test-installed
 	$(RUN) -m mypy
 
 notebooks: .venv/lab-installed
-	$(RUN) tools/refresh_notebooks.py notebooks/*.ipynb
+	TQDM_DISABLE=1 $(RUN) tools/refresh_notebooks.py notebooks/*.ipynb
+
+calibrate: .venv/test-installed
+	TQDM_DISABLE=1 $(RUN) -m pytest -s tests/calibration.py
+
+installs: .venv/test-installed
+	$(RUN) -m pytest -v tests/installs.py $(ARGS)
+
+# The peers get an environment of their own, so that they cannot disturb the pinned one.
+bench: build/bench/installed
+	TQDM_DISABLE=1 build/bench/bin/python -m benchmarks $(ARGS)
+
+build/bench/installed: requirements.txt tests/requirements.txt pyproject.toml
+	$(PYTHON) -m venv build/bench
+	build/bench/bin/python -m pip install -r requirements.txt -r tests/requirements.txt -e '.[bench]'
+	touch $@
 
 .venv/lab-installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed. Name one: make lab PYTHON=python3.12")'

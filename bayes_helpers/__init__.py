@@ -3,34 +3,68 @@
 Figures are in `bayes_helpers.plotting` and the exercises' checks in `bayes_helpers.exercises`.
 """
 
-from . import datasets
+from . import datasets, examples
+from .approximate.chains.moves import State
+from .approximate.chains.result import Chains, ess, rhat
 from .approximate.errors import InferenceError
+from .approximate.gaussian import log_ratios
 from .approximate.grid import Grid, grid
+from .approximate.hmc import hmc, hmc_step, leapfrog
+from .approximate.importance import Weighted, importance
+from .approximate.laplace import Laplace, laplace
+from .approximate.metropolis import metropolis, metropolis_step
+from .approximate.rejection import Accepted, rejection
+from .approximate.variational import Variational, elbo_gradient, variational
 from .exact.conjugate import Conjugate, beta_binomial, gamma_poisson, gaussian_gaussian
 from .exact.evidence import maximise_evidence
 from .exact.features import fourier_features, polynomial_features, rbf_features
 from .exact.regression import Prediction, Regression, linear_regression
+from .examples import log_normal
 from .model import Model
 from .posterior import Posterior
+from .scoreboard import Scoreboard, compare
 from .tables import Table
 
 __all__ = [
+    "Accepted",
+    "Chains",
     "Conjugate",
     "Grid",
     "InferenceError",
+    "Laplace",
     "Model",
     "Posterior",
     "Prediction",
     "Regression",
+    "Scoreboard",
+    "State",
     "Table",
+    "Variational",
+    "Weighted",
     "beta_binomial",
+    "compare",
     "datasets",
+    "elbo_gradient",
+    "ess",
+    "examples",
     "fourier_features",
     "gamma_poisson",
     "gaussian_gaussian",
     "grid",
+    "hmc",
+    "hmc_step",
+    "importance",
+    "laplace",
+    "leapfrog",
     "linear_regression",
+    "log_normal",
+    "log_ratios",
     "maximise_evidence",
+    "metropolis",
+    "metropolis_step",
     "polynomial_features",
     "rbf_features",
+    "rejection",
+    "rhat",
+    "variational",
 ]

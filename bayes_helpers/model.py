@@ -81,20 +81,50 @@ class Model:
         points = theta.reshape(-1, len(self.names))
         total = np.zeros(len(points))
         if self.bounds or probing:
-            total[~((points > self.low) & (points < self.high)).all(axis=1)] = -np.inf
+            total[~self._inside(points)] = -np.inf
         with np.errstate(all="ignore"):
             for role in ("log_prior", "log_likelihood"):
                 possible = total > -np.inf
-                if possible.all():
+                if possible.all() and len(points):
                     total += self._evaluate(role, points.copy(), probing)
                 elif possible.any():
                     total[possible] += self._evaluate(role, points[possible], probing)
         return total.reshape(theta.shape[:-1])
 
-    def check(self, points: Array) -> None:
+    def log_joint_gradient(self, theta: Array) -> Array:
+        """Call `gradient` for θ of shape (..., D). Outside the bounds the result is NaN."""
+        if self.gradient is None:
+            raise ValueError("The model has no gradient.")
+        points = theta.reshape(-1, len(self.names))
+        inside = self._inside(points)
+        chosen, slopes = points[inside], np.full(points.shape, np.nan)
+        if len(chosen):
+            values = (
+                self.gradient(chosen) if self.vectorized else [self.gradient(p) for p in chosen]
+            )
+            found = _returned("gradient", values)
+            if found.shape != chosen.shape and (found.shape, 1) != (
+                chosen.shape[:1],
+                len(self.names),
+            ):
+                given = (
+                    (chosen.shape, found.shape)
+                    if self.vectorized
+                    else (chosen.shape[1:], found.shape[1:])
+                )
+                raise ValueError(
+                    "gradient must return the shape of θ, {}, but returned {}.".format(*given)
+                )
+            slopes[inside] = found.reshape(chosen.shape)
+        return slopes.reshape(theta.shape)
+
+    def _inside(self, points: Array) -> np.ndarray:
+        return np.asarray(((points > self.low) & (points < self.high)).all(axis=1))
+
+    def check(self, points: Array, *, probing: bool = False) -> None:
         """Raise if the functions misbehave at a few possible values of θ, shape (n, D)."""
-        together = self.log_joint(points)
-        alone = np.array([self.log_joint(point) for point in points])
+        together = self.log_joint(points, probing=probing)
+        alone = np.array([self.log_joint(point, probing=probing) for point in points])
         if not np.allclose(together, alone, rtol=1e-5, atol=1e-5):
             raise ValueError(
                 "log_prior or log_likelihood gave two answers for one θ. "

@@ -58,7 +58,9 @@ def test_every_figure_has_alt_text_and_a_caption(path):
 
 def test_html_export_shows_every_still():
     html, _ = HTMLExporter().from_filename(str(NOTEBOOKS[2]))
-    stills = [o.data["image/png"] for o in outputs(NOTEBOOKS[2]) if "image/png" in o.get("data", {})]
+    stills = [
+        o.data["image/png"] for o in outputs(NOTEBOOKS[2]) if "image/png" in o.get("data", {})
+    ]
     assert stills
     assert all(still.strip() in html for still in stills)
 

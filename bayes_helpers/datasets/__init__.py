@@ -28,6 +28,11 @@ def challenger() -> NDArray[Any]:
     return _read("challenger")
 
 
+def eight_schools() -> NDArray[Any]:
+    """Coaching experiments: `school`, `effect`, `standard_error`. Rubin (1981)."""
+    return _read("eight_schools")
+
+
 def horse_kicks() -> NDArray[Any]:
     """Ten army corps over 20 years: `year`, `corps`, `deaths`. Von Bortkiewicz (1898)."""
     return _read("horse_kicks")

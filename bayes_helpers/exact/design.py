@@ -41,17 +41,14 @@ class Design:
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike) -> "Design":
         """Reduce X, shape (N, D), and y, shape (N,). A 1-D X is a single predictor."""
-        matrix = inputs.numbers(X, "X", DROP_ROWS)
-        if matrix.ndim not in (1, 2) or matrix.shape[1:] == (0,):
-            raise ValueError(f"X must have shape (N, D) with D ≥ 1, but has shape {matrix.shape}.")
-        size = 1 if matrix.ndim == 1 else matrix.shape[1]
-        targets = _targets(X, y, matrix.shape)
+        matrix, targets = checked(X, y)
+        size = matrix.shape[1]
         if size > MAX_COLUMNS:
             raise ValueError(
                 f"X has {size:,} columns, and the limit is {MAX_COLUMNS:,}, because the posterior "
                 "covariance is a D × D matrix. Use fewer features."
             )
-        triangle = absorb(np.zeros((size + 1, size + 1)), matrix.reshape(-1, size), targets)
+        triangle = absorb(np.zeros((size + 1, size + 1)), matrix, targets)
         return cls(read_only(triangle), len(targets), inputs.column_names(X))
 
     @property
@@ -84,6 +81,14 @@ class Design:
                 f"X has the columns {list(columns)}, but the fit has {list(self.columns)}."
             )
         return matrix[:, [columns.index(name) for name in self.columns]]
+
+
+def checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    """Return X with shape (N, D) and y with shape (N,)."""
+    matrix = inputs.numbers(X, "X", DROP_ROWS)
+    if matrix.ndim not in (1, 2) or matrix.shape[1:] == (0,):
+        raise ValueError(f"X must have shape (N, D) with D ≥ 1, but has shape {matrix.shape}.")
+    return matrix if matrix.ndim == 2 else matrix[:, None], _targets(X, y, matrix.shape)
 
 
 def _targets(X: ArrayLike, y: ArrayLike, shape: tuple[int, ...]) -> Array:

@@ -1,13 +1,13 @@
 """Checks for the notebooks' exercises. The other modules here give the answers away."""
 
-from . import bayes_rule, conjugate, grid, regression
+from . import bayes_rule, conjugate, grid, parametric, regression, sampling
 from .judging import Exercise, Question, Verdict
 
 __all__ = ["EXERCISES", "Exercise", "Question", "Verdict", "check"]
 
 EXERCISES: dict[str, Exercise | Question] = {
     name: exercise
-    for module in (bayes_rule, conjugate, regression, grid)
+    for module in (bayes_rule, conjugate, regression, grid, sampling, parametric)
     for name, exercise in module.EXERCISES.items()
 }
 

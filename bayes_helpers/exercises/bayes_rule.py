@@ -39,7 +39,8 @@ EXERCISES: dict[str, Exercise | Question] = {
         lambda: 1 - 0.02 * 0.8 / 0.98,
         slips={
             "That is the rate of false alarms. Specificity is 1 minus it.": lambda: 0.016 / 0.98,
-            "Only the well can give false alarms, and they are 98% of people.": lambda: 1 - 0.016,
+            "Only the well can give false alarms, and they are 98% of people. If you rounded, give "
+            "four decimals.": lambda: 1 - 0.016,
         },
         atol=6e-5,
     ),

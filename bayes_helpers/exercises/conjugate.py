@@ -39,6 +39,9 @@ EXERCISES: dict[str, Exercise | Question] = {
             "That is the update for Poisson counts. Here each observation brings one factor λ.": (
                 lambda t, shape, rate: (shape + t.sum(), rate + len(t))
             ),
+            "That is scipy's scale. The Gamma's rate β is one over it.": (
+                lambda t, shape, rate: (shape + len(t), 1 / (rate + t.sum()))
+            ),
             "The power of λ is the shape minus 1, so add the 1 back.": (
                 lambda t, shape, rate: (shape + len(t) - 1, rate + t.sum())
             ),

@@ -76,6 +76,12 @@ EXERCISES: dict[str, Exercise | Question] = {
             "np.exp underflowed to 0. Subtract the largest value first.": (
                 lambda log_p, delta: np.log(np.exp(log_p).sum() * delta)
             ),
+            "In log space, multiplying by Δ means adding log Δ.": lambda p, d: (
+                special.logsumexp(p) + d
+            ),
+            "To multiply the evidence by Δ, add log Δ to its log.": lambda p, d: (
+                special.logsumexp(p) * d
+            ),
             "Add back the largest value, which you took out.": (
                 lambda log_p, delta: special.logsumexp(log_p - log_p.max()) + np.log(delta)
             ),
@@ -85,6 +91,9 @@ EXERCISES: dict[str, Exercise | Question] = {
         lambda: _risk_at_31()[0] @ (1 - (1 - _risk_at_31()[1]) ** 6),
         slips={
             "That is the risk for one ring, and there are six.": lambda: np.dot(*_risk_at_31()),
+            "That is the chance that all six hold.": lambda: (
+                _risk_at_31()[0] @ (1 - _risk_at_31()[1]) ** 6
+            ),
             "You averaged too early. Find the chance in each cell, and average last.": (
                 lambda: 1 - (1 - np.dot(*_risk_at_31())) ** 6
             ),

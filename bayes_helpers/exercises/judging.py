@@ -33,7 +33,7 @@ class Question:
     def judge(self, answer: object) -> Verdict:
         if answer is None or answer is ...:
             return NOT_TRIED
-        chosen = str(answer).strip(" ()").lower()
+        chosen = str(answer).strip(" ().").lower()
         if chosen not in self.replies:
             return Verdict(False, f"Answer with one of {', '.join(map(repr, self.replies))}.")
         right = chosen == self.answer
@@ -121,9 +121,22 @@ class Exercise:
         )
 
     def _direction(self, expected: Any, result: Any) -> str:
-        if np.ndim(expected) or not isinstance(result, int | float | np.number) or np.isnan(result):
-            return f"is not the answer, which is {np.size(expected)} number{'s' * (np.size(expected) > 1)}"
-        return "is too high" if result > expected else "is too low"
+        value = (
+            np.squeeze(result) if isinstance(result, int | float | np.number | np.ndarray) else None
+        )
+        if (
+            value is None
+            or value.ndim
+            or np.ndim(expected)
+            or value.dtype.kind not in "iuf"
+            or np.isnan(value)
+        ):
+            return f"is not the answer, which has shape {np.shape(expected)}".replace(
+                "has shape ()", "is one number"
+            )
+        if self._agree(expected, value / 100):
+            return "is a percentage. Give a number between 0 and 1"
+        return "is too high" if value > expected else "is too low"
 
     def _introduce(self, case: tuple[Any, ...]) -> str:
         names = inspect.signature(self.solution).parameters

@@ -95,8 +95,9 @@ EXERCISES: dict[str, Exercise | Question] = {
         slips={
             NOISE_LEFT_OUT: lambda: _heavy(spread="function_sd"),
             "The fit measures flippers from 20 cm, so subtract that.": lambda: _heavy(x=21.5),
+            "The fit measures mass in kilograms.": lambda: 0.0,
             "That is the probability of less than 5 kg.": lambda: 1 - _heavy(),
         },
-        atol=6e-4,
+        rtol=2e-3,
     ),
 }

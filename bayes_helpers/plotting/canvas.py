@@ -4,20 +4,21 @@ Most of matplotlib's time goes on axes, ticks and text. Those are painted once a
 background. Each frame restores it, paints only what was added to the axes, and takes that off.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from matplotlib.artist import Artist
+from matplotlib.figure import Figure
 from PIL import Image
 
-from .figures import Panel, add_legend, figure, legend_entries, pack, paint, pixels
+from .figures import add_legend, legend_entries, pack, paint, pixels
 
 
 class Canvas:
     """A figure on which one drawing replaces another."""
 
-    def __init__(self, panels: Sequence[Panel], height: float) -> None:
-        self.figure, _ = figure(*panels, height=height)
+    def __init__(self, figure: Figure) -> None:
+        self.figure = figure
         self._fixtures = {artist for ax in self.figure.axes for artist in ax.get_children()}
         self._background: Any = None
         self._scenery: object = None

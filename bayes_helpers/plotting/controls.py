@@ -23,6 +23,14 @@ class Control:
     settings: dict[str, Any]
     play: bool = False
 
+    @property
+    def stops(self) -> list[Any]:
+        """Every value that the control can take, for results that are prepared ahead."""
+        if "options" in self.settings:
+            return [value for _, value in self.settings["options"]]
+        low, high, step = (self.settings[key] for key in ("min", "max", "step"))
+        return [round(low + k * step, 12) for k in range(int((high - low) / step + 1e-9) + 1)]
+
     def widget(self) -> Any:
         """Build the widget."""
         style, layout = {"description_width": "230px"}, {"flex": "1 1 auto", "width": "auto"}
@@ -69,13 +77,24 @@ def log_slider(label: str, low: float, high: float, value: float, whole: bool = 
         value,
     }
     kept = [stop for stop in sorted(stops) if low <= stop <= high and not (whole and stop % 1)]
-    options = [(f"{stop:g}", int(stop) if whole else float(stop)) for stop in kept]
+    return select_slider(label, [int(stop) if whole else float(stop) for stop in kept], value)
+
+
+def select_slider(label: str, values: Sequence[float], value: float) -> Control:
+    """A slider that stops only at `values`."""
+    if value not in values:
+        raise ValueError(f"value must be one of {list(values)}, but is {value!r}.")
+    options = [(f"{stop:g}", stop) for stop in values]
     return Control(label, ipywidgets.SelectionSlider, {"options": options, "value": value})
 
 
-def choice(label: str, options: Sequence[Any] | Mapping[str, Any]) -> Control:
-    """A menu that starts at its first option. From a dict, `draw` gets the value of the name."""
+def choice(label: str, options: Sequence[Any] | Mapping[str, Any], value: Any = None) -> Control:
+    """A menu that starts at the option named `value`, or the first. A dict maps names to values."""
     if isinstance(options, str) or not len(options):
         raise ValueError(f"options must be a list or a dict with entries, but is {options!r}.")
     pairs = options.items() if isinstance(options, Mapping) else [(o, o) for o in options]
-    return Control(label, ipywidgets.Dropdown, {"options": [(str(k), v) for k, v in pairs]})
+    named = {str(name): option for name, option in pairs}
+    if value is not None and str(value) not in named:
+        raise ValueError(f"value must be one of {list(named)}, but is {value!r}.")
+    index = 0 if value is None else list(named).index(str(value))
+    return Control(label, ipywidgets.Dropdown, {"options": list(named.items()), "index": index})

@@ -4,7 +4,7 @@ import copy
 import inspect
 import io
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -13,31 +13,33 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ..tables import escape, format_value
+from ..tables import Table, escape, format_value
 from .canvas import Canvas
 from .controls import Control
 from .figures import Panel, add_legend, describe, figure, publish, with_footer
 from .lifetime import close_when_cell_reruns
 from .style import WIDTH
 
-Draw = Callable[..., Mapping[str, object] | None]
+Draw = Callable[..., Mapping[str, object] | Table | None]
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 
 
-def explore(draw: Draw, /, *panels: Panel, height: float = 3.3, **arguments: Any) -> "Explorer":
+def explore(
+    draw: Draw, /, *panels: Panel, height: float = 3.3, rows: int = 1, **arguments: Any
+) -> "Explorer":
     """Show `draw(axes, **arguments)` as a figure that follows its controls.
 
     Parameters
     ----------
     draw : callable
         Adds marks or ordinary matplotlib artists to the axes: one Axes, or a list if there are
-        several panels. It may return a dict of numbers to show under the picture. Its docstring
+        several panels. It may return a dict of numbers, or a `Table`, to show under the picture. Its docstring
         is the caption.
     panels : dict
         One for each panel, passed to `Axes.set`. Limits left out are fixed by the first picture.
         `draw` may change limits, labels or titles, but such a frame is far slower.
-    height : float
-        In inches; the width is 8.
+    height, rows
+        As for `figure`.
     arguments
         A `slider`, `log_slider` or `choice` becomes a control. Anything else is data, which is
         bound now, so that later cells cannot change the picture.
@@ -54,7 +56,7 @@ def explore(draw: Draw, /, *panels: Panel, height: float = 3.3, **arguments: Any
     >>> line.readout
     {'height at 0.5': 0.25}
     """
-    explorer = Explorer(draw, panels, height, arguments)
+    explorer = Explorer(draw, partial(figure, *panels, height=height, rows=rows), arguments)
     close_when_cell_reruns(explorer.close)
     explorer.show()
     return explorer
@@ -68,17 +70,17 @@ class Explorer:
     widgets : dict
         The ipywidget of each control, by argument name.
     image : ipywidgets.Image
-    readout : dict
+    readout : dict or Table
         What `draw` returned last.
     """
 
     def __init__(
-        self, draw: Draw, panels: Sequence[Panel], height: float, arguments: dict[str, Any]
+        self, draw: Draw, blank: Callable[[], tuple[Figure, Any]], arguments: dict[str, Any]
     ) -> None:
         controls = {name: c for name, c in arguments.items() if isinstance(c, Control)}
         data = {name: _snapshot(value) for name, value in arguments.items() if name not in controls}
         self._caption, self._draw = inspect.getdoc(draw) or "", partial(draw, **data)
-        self._panels, self._height, self._canvas = panels, height, Canvas(panels, height)
+        self._blank, self._canvas = blank, Canvas(blank()[0])
         self.widgets = {name: control.widget() for name, control in controls.items()}
         self.image = ipywidgets.Image(format="jpeg", layout={"width": "100%", "margin": "0"})
         self._status = ipywidgets.HTML()
@@ -97,9 +99,8 @@ class Explorer:
 
     def set(self, **settings: Any) -> None:
         """Move controls, and draw once. Unlike a move by hand, this raises if `draw` does."""
+        settings = self._named(settings)
         for name, value in settings.items():
-            if name not in self.widgets:
-                raise ValueError(f"{name!r} is not one of the controls, {list(self.widgets)}.")
             _check_value(name, self.widgets[name], value)
         self._paused = True
         try:
@@ -115,21 +116,28 @@ class Explorer:
 
     def figure(self, **settings: Any) -> Figure:
         """Return the current view, or that with other `settings`, as a new matplotlib figure."""
-        fig, axes = figure(*self._panels, height=self._height)
+        fig, axes = self._blank()
         for ax, live in zip(fig.axes, self._canvas.figure.axes, strict=True):
             ax.set(xlim=live.get_xlim(), ylim=live.get_ylim())
-        self._draw(axes, **self.settings | settings)
+        self._draw(axes, **self.settings | self._named(settings))
         add_legend(fig)
         return fig
 
     def show(self) -> None:
         """Display the explorer, along with a still for readers who have no kernel."""
         settings = (f"{w.description} = {_shown_value(w)}" for w in self.widgets.values())
-        numbers = (f"{name} = {format_value(value)}" for name, value in self.readout.items())
-        footer = [line for line in ("; ".join(settings), "; ".join(numbers)) if line]
-        alt = f"{describe(self._canvas.figure)} {'. '.join(footer)}."
+        footer, table = ["; ".join(settings)], ""
+        if isinstance(self.readout, Table):
+            table = repr(self.readout)
+        else:
+            footer.append(
+                "; ".join(f"{name} = {format_value(x)}" for name, x in self.readout.items())
+            )
+        alt = " ".join(
+            [describe(self._canvas.figure), *(f"{line}." for line in footer if line), table]
+        ).strip()
         view = {"version_major": 2, "version_minor": 0, "model_id": self.view.model_id}
-        publish(with_footer(self._picture, footer), alt, self._caption, {WIDGET_VIEW: view})
+        publish(with_footer(self._picture, footer, table), alt, self._caption, {WIDGET_VIEW: view})
 
     def close(self) -> None:
         """Release the widgets, the figure and the data."""
@@ -141,6 +149,11 @@ class Explorer:
 
     def _ipython_display_(self) -> None:
         """`explore` has shown it already, so a cell that ends with the call adds nothing."""
+
+    def _named(self, settings: dict[str, Any]) -> dict[str, Any]:
+        for name in settings.keys() - self.widgets.keys():
+            raise ValueError(f"{name!r} is not one of the controls, {list(self.widgets)}.")
+        return {name: _lookup(self.widgets[name], value) for name, value in settings.items()}
 
     def _arrange(self, controls: dict[str, Control]) -> Any:
         rows = []
@@ -163,11 +176,8 @@ class Explorer:
     def _refresh(self) -> None:
         self._picture, numbers = self._canvas.frame(partial(self._draw, **self.settings))
         self.image.value = _jpeg(self._picture)
-        self.readout = dict(numbers) if isinstance(numbers, Mapping) else {}
-        self._status.value = " &emsp; ".join(
-            f'<span style="white-space: nowrap">{escape(name)} <b>{escape(format_value(value))}</b></span>'
-            for name, value in self.readout.items()
-        )
+        self.readout = numbers if isinstance(numbers, Mapping | Table) else {}
+        self._status.value = _as_html(self.readout)
 
     def _on_change(self, _: object) -> None:
         if self._paused:
@@ -179,6 +189,15 @@ class Explorer:
         ) as error:  # JupyterLab would hide it in a log, and the picture would freeze
             message = escape("".join(traceback.format_exception_only(error)))
             self._status.value = f'<b role="alert">The picture is out of date. {message}</b>'
+
+
+def _as_html(readout: Mapping[str, object] | Table) -> str:
+    if isinstance(readout, Table):
+        return f'<div class="jp-RenderedHTMLCommon">{readout._repr_html_()}</div>'
+    return " &emsp; ".join(
+        f'<span style="white-space: nowrap">{escape(name)} <b>{escape(format_value(value))}</b></span>'
+        for name, value in readout.items()
+    )
 
 
 def _jpeg(picture: Image.Image) -> bytes:
@@ -199,6 +218,13 @@ def _snapshot(value: Any) -> Any:
 
 def _shown_value(widget: Any) -> str:
     return widget.label if hasattr(widget, "options") else format_value(widget.value)
+
+
+def _lookup(widget: Any, value: Any) -> Any:
+    """Let a menu's option be given by its name."""
+    return (
+        dict(getattr(widget, "options", ())).get(value, value) if isinstance(value, str) else value
+    )
 
 
 def _check_value(name: str, widget: Any, value: Any) -> None:

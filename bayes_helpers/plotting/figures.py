@@ -27,18 +27,22 @@ def house_style() -> AbstractContextManager[None]:
     return matplotlib.style.context(["default", RC])
 
 
-def figure(*panels: Panel, height: float = 3.0) -> tuple[Figure, Any]:
+def figure(*panels: Panel, height: float = 3.0, rows: int = 1) -> tuple[Figure, Any]:
     """Return a figure and its axes, side by side: one Axes for one panel, or else a list.
 
     Each panel is a dict for `Axes.set`, such as dict(title="Prior", xlabel="θ", xlim=(0, 1)).
-    The figure is 8 inches wide and `height` inches high.
+    The figure is 8 inches wide and `height` inches high, with its panels in `rows` rows.
     """
     if not panels or not all(isinstance(panel, Mapping) for panel in panels):
         raise TypeError("panels must be one or more dicts, such as dict(xlabel='θ', xlim=(0, 1)).")
+    if len(panels) % rows:
+        raise ValueError(f"rows is {rows}, which does not divide the {len(panels)} panels.")
     with house_style():
         fig = Figure((WIDTH / 100, height), dpi=DPI, layout="constrained")
         FigureCanvasAgg(fig)
-        for ax, panel in zip(fig.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
+        for ax, panel in zip(
+            fig.subplots(rows, len(panels) // rows, squeeze=False).flat, panels, strict=True
+        ):
             # Scales first, since they reset the ticks, and limits last, since ticks move them.
             keys = sorted(panel, key=lambda key: key.endswith("lim") - key.endswith("scale"))
             ax.set(**{key: panel[key] for key in keys})
@@ -83,13 +87,15 @@ def pixels(fig: Figure) -> Image.Image:
     return Image.frombuffer("RGBX", buffer.shape[1::-1], buffer, "raw", "RGBX", 0, 1)
 
 
-def with_footer(picture: Image.Image, lines: Sequence[str]) -> Image.Image:
-    """Return the picture with lines of text under it."""
+def with_footer(picture: Image.Image, lines: Sequence[str], table: str = "") -> Image.Image:
+    """Return the picture with lines of text, and then a table, under it."""
     rows = [row for line in lines for row in textwrap.wrap(line, 116)]
     with house_style():
-        footer = Figure((WIDTH / 100, 0.08 + 0.17 * len(rows)), dpi=DPI)
+        footer = Figure((WIDTH / 100, 0.08 + 0.17 * (len(rows) + len(table.splitlines()))), dpi=DPI)
         FigureCanvasAgg(footer)
-        footer.text(0.01, 0.5, "\n".join(rows), va="center", size=9, color="0.25", parse_math=False)
+        style: dict[str, Any] = {"size": 9, "color": "0.25", "parse_math": False}
+        footer.text(0.01, 0.97, "\n".join(rows), va="top", **style)
+        footer.text(0.01, 0.03, table, va="bottom", family="monospace", **style)
     return Image.fromarray(
         np.vstack([np.asarray(image.convert("RGB")) for image in (picture, paint(footer))])
     )

@@ -5,6 +5,7 @@ keyword arguments go to matplotlib.
 """
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from contourpy import contour_generator
@@ -18,10 +19,14 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from ..approximate.grid import Grid
+from ..examples import Target
 from ..inputs import Array
 from .style import look
 
 MASSES = np.array([0.95, 0.5])  # enclosed by the outer and the inner contour
+_traced: WeakKeyDictionary[Grid, Any] = (
+    WeakKeyDictionary()
+)  # an explorer redraws the same grid often
 
 
 def _style(role: str, given: dict[str, Any], **defaults: Any) -> dict[str, Any]:
@@ -136,13 +141,30 @@ def contours(ax: Axes, grid: Grid, role: str, fill: bool = True, **style: Any) -
         raise ValueError(
             f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b)."
         )
-    order = np.argsort(-grid.density, axis=None)
-    reached = np.searchsorted(np.cumsum(grid.mass.ravel()[order]), MASSES)
-    # A rim of zeros closes the contours that reach the edge of the grid.
-    x, y = (np.r_[e[0], m, e[-1]] for e, m in zip(grid.edges, grid.midpoints, strict=True))
-    tracer = contour_generator(x, y, np.pad(grid.density.T, 1))
-    levels = [tracer.lines(level) for level in grid.density.ravel()[order[reached]]]
-    _regions(ax, levels, role, fill, style)  # type: ignore[arg-type]
+    if grid not in _traced:
+        order = np.argsort(-grid.density, axis=None)
+        reached = np.searchsorted(np.cumsum(grid.mass.ravel()[order]), MASSES)
+        # A rim of zeros closes the contours that reach the edge of the grid.
+        x, y = (np.r_[e[0], m, e[-1]] for e, m in zip(grid.edges, grid.midpoints, strict=True))
+        tracer = contour_generator(x, y, np.pad(grid.density.T, 1))
+        _traced[grid] = [tracer.lines(level) for level in grid.density.ravel()[order[reached]]]
+    _regions(ax, _traced[grid], role, fill, style)
+
+
+def target(ax: Axes, target: Target) -> None:
+    """Set the axes to a target's view, and draw its true posterior."""
+    xlabel, ylabel = (name.replace("$", r"\$") for name in target.model.names)
+    ax.set(xlim=target.xlim, ylim=target.ylim, xlabel=xlabel, ylabel=ylabel)
+    contours(ax, target.truth, "posterior", label="true posterior")
+
+
+def histogram(ax: Axes, values: ArrayLike, role: str, bins: int = 40, **style: Any) -> None:
+    """Draw the density of `values` between the x limits. Values outside them still count."""
+    values = np.ravel(values)
+    limits = None if ax.get_autoscalex_on() else ax.get_xlim()
+    counts, edges = np.histogram(values, bins, limits)
+    widths = np.diff(edges)
+    bars(ax, edges[:-1] + widths / 2, counts / widths / len(values), role, widths, **style)
 
 
 def cells(ax: Axes, grid: Grid, role: str = "approximation", **style: Any) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...inputs import Array
 from ...model import Model
-from ..errors import InferenceError
-from ..peaks import IMPROPER, find_peaks
-from ..unbounded import Unbounded
+from ..errors import IMPROPER, InferenceError
+from ..peaks import find_peaks
+from ..unbounded import Unbounded, reach
 from .axes import Axis, StretchedAxis
 from .cells import Grid, log_terms, normalise, sum_to
 
@@ -22,13 +22,13 @@ FIRST_COUNTS = {1: 1000, 2: 64, 3: 24, 4: 14, 5: 11, 6: 10}
 def stretched_axes(model: Model) -> list[StretchedAxis]:
     """Return axes that reach seven sds beyond every peak."""
     _first_counts(model)
-    peaks = find_peaks(Unbounded(model))
+    peaks = find_peaks(Unbounded(model), effort=2**16 if model.vectorized else 2**13)
     axes = []
     for d, bounds in enumerate(zip(model.low, model.high, strict=True)):
         centres, sds = np.array([(peak.centre[d], peak.sd[d]) for peak in peaks]).T
         axis = StretchedAxis(0, 0, centres, 3 * sds, bounds)
         ends = np.array([np.min(centres - 7 * sds), np.max(centres + 7 * sds)])
-        start, stop = axis.u(ends.clip(*_reach(bounds)))
+        start, stop = axis.u(ends.clip(*reach(bounds)))
         axes.append(replace(axis, start=start, stop=stop))
     return axes
 
@@ -77,19 +77,6 @@ def _first_counts(model: Model) -> np.ndarray:
     return np.full(size, FIRST_COUNTS[size])
 
 
-def _reach(bounds: tuple[float, float]) -> tuple[float, float]:
-    """Return the range of z within which floats can tell θ from its bounds, and square it."""
-    low, high = bounds
-    if np.isinf(low) and np.isinf(high):
-        return -1e40, 1e40
-    span = high - low if np.isfinite(high - low) else 1.0
-    below, above = (
-        -np.log(max(4 * np.spacing(abs(end)) / span, 1e-200)) if np.isfinite(end) else 200.0
-        for end in bounds
-    )
-    return -below, above
-
-
 def _widen(axis: Axis, result: Grid, d: int) -> Axis:
     """Push out each end of a stretched axis at which the posterior has not died away."""
     if not isinstance(axis, StretchedAxis):
@@ -97,7 +84,7 @@ def _widen(axis: Axis, result: Grid, d: int) -> Axis:
     mass, name = sum_to(result.mass, d), result.names[d]
     spread = mass * (result.midpoints[d] - result.mean[d]) ** 2 / max(result.cov[d, d], 1e-300)
     tails = (mass + spread)[[0, -1]] * len(mass) / (axis.stop - axis.start)
-    ends, limits = np.array([axis.start, axis.stop]), axis.u(np.array(_reach(axis.bounds)))
+    ends, limits = np.array([axis.start, axis.stop]), axis.u(np.array(reach(axis.bounds)))
     stuck = np.abs(ends - limits) < 1e-9
     for side in np.flatnonzero(stuck & (tails > 100 * TAIL)):
         if np.isfinite(axis.bounds[side]):

@@ -1,0 +1,138 @@
+"""Many chains that advance together, and tune one step size and one scale between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...inputs import Array
+from ..draws import moments
+from ..unbounded import Unbounded
+from .moves import Move, State
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """A kind of step, and what tuning needs to know about it."""
+
+    name: str
+    step: Callable[["Ensemble"], Move]
+    step_size: float  # about right for a standard Gaussian
+    acceptance_rates: tuple[float, ...]  # to aim for: the next is tried after a divergence
+    stride: int  # roughly the steps between draws that are worth keeping
+    budget: int  # of calls to the model, for a run that chooses its own length
+
+
+class Stretch(NamedTuple):
+    """Consecutive draws in unbounded coordinates. Each array has shape (draw, chain, ...)."""
+
+    z: Array
+    log_density: Array
+    accepted: Array
+    divergent: np.ndarray
+
+
+class Ensemble:
+    """The chains live at x, where z = centre + factor @ x.
+
+    Tuning makes the posterior of x roughly standard. For Metropolis that shapes the proposal,
+    and for HMC it is the same as a dense mass matrix (factor factorᵀ)⁻¹.
+    """
+
+    def __init__(
+        self,
+        target: Unbounded,
+        sampler: Sampler,
+        z: Array,
+        factor: Array,
+        rng: np.random.Generator,
+        bar: Any,
+    ) -> None:
+        self.target, self.sampler, self.rng, self.bar = target, sampler, rng, bar
+        self.step_size, self.tuned, self.calls = sampler.step_size, False, 0
+        self.reach = 1.0  # a factor on the length of HMC's trajectories
+        self.rescale(z, factor)
+
+    def rescale(self, z: Array, factor: Array) -> None:
+        self.centre, self.factor = z.mean(axis=0), factor
+        self.state = State(
+            np.linalg.solve(factor, (z - self.centre).T).T, self.target.log_density(z)
+        )
+
+    def z(self, x: Array) -> Array:
+        return self.centre + x @ self.factor.T
+
+    def log_density(self, x: Array) -> Array:
+        self.calls += 1
+        return self.target.log_density(self.z(x))
+
+    def gradient(self, x: Array) -> Array:
+        self.calls += 1 if self.target.model.gradient else 1 + self.target.size // 5
+        slope = self.target.gradient(self.z(x), self.factor)
+        return np.where(np.isfinite(slope), slope, 0)  # coast through impossible places
+
+    def advance(self, draws: int, thin: int = 1, aim: float | None = None) -> Stretch:
+        """Keep every `thin`-th step. With an acceptance rate to `aim` for, adapt the step size."""
+        chains, size = self.state.position.shape
+        x, heights = np.empty((draws, chains, size)), np.empty((draws, chains))
+        accepted, divergent = np.zeros((draws, chains)), np.zeros((draws, chains), dtype=bool)
+        for t in range(draws):
+            for _ in range(thin):
+                move = self.sampler.step(self)
+                self.state = move.state
+                accepted[t] += move.accepted
+                if aim is not None:
+                    self._tune(move, aim, gain=1 / np.sqrt((1 + t) * (1 - aim) * thin))
+                elif move.proposal.log_density.min() == -np.inf:
+                    impossible = (move.proposal.log_density == -np.inf) & ~np.array(move.divergent)
+                    self.target.insist(self.z(move.proposal.position[impossible]))
+            x[t], heights[t], divergent[t] = (
+                self.state.position,
+                self.state.log_density,
+                move.divergent,
+            )
+            self.bar.update(thin)
+        return Stretch(self.z(x), heights, accepted / thin, divergent)
+
+    def _tune(self, move: Move, aim: float, gain: float) -> None:
+        """Lengthen the step if more is accepted than we aim for, and shorten it if less."""
+        # Trajectories that stray from the support need to be shorter, not finer.
+        strayed = float(np.mean(move.strayed))
+        self.reach = min(1.0, self.reach * np.exp(gain * (0.3 - strayed) / 2))
+        miss = move.probability.mean() - aim * (1 - strayed)
+        self.step_size = min(self.step_size * np.exp(gain * miss), 4 * self.sampler.step_size)
+
+    def warm_up(self, aim: float, steps: int | None = None) -> None:
+        """Tune in windows of doubling length: for `steps` steps, or until the scale has settled."""
+        self.tuned, thin = True, self.sampler.stride if steps is None else 1
+        limit = self.calls + self.sampler.budget / 4
+        windows = (
+            [8 * 2**k for k in range(8)]
+            if steps is None
+            else np.diff(steps * np.r_[0, 1, 3, 7, 14] // 16)
+        )
+        for window in windows:
+            if window >= 2:
+                settled = self._learn_scale(self.advance(window, thin, aim))
+                if steps is None and ((settled and window > 8) or self.calls > limit):
+                    break
+        self.advance(
+            max(6, window // 4) if steps is None else steps - sum(w for w in windows if w >= 2),
+            thin,
+            aim,
+        )
+
+    def _learn_scale(self, stretch: Stretch) -> bool:
+        """Whiten by the covariance of all the chains. Return whether that changed little."""
+        z = stretch.z[len(stretch.z) // 4 :]
+        x = (z - self.centre) @ np.linalg.inv(self.factor).T
+        _, cov = moments(x)
+        size, count = len(cov), x.shape[0] * x.shape[1]
+        trust = count / (count + 10 * size)  # few draws give a noisy covariance
+        factor = np.linalg.cholesky(trust * cov + (1 - trust) * np.eye(size))
+        change = np.linalg.svd(factor, compute_uv=False)
+        early, late = np.array_split(stretch.log_density, 2)
+        drift = abs(np.median(late) - np.median(early)) / np.sqrt(size)
+        self.rescale(z[-1], self.factor @ factor)
+        return bool(change.max() < 1.4 and change.min() > 0.7 and drift < 0.3)

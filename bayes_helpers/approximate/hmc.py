@@ -1,0 +1,122 @@
+"""Hamiltonian Monte Carlo."""
+
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import inputs
+from ..inputs import Array, Seed
+from ..model import Model
+from .chains.driver import run
+from .chains.ensemble import Ensemble, Sampler
+from .chains.moves import Field, Move, State, accept_or_stay
+from .chains.result import Chains
+from .unbounded import Unbounded
+
+DIVERGENCE = 1000  # an energy error this large means that the trajectory has blown up
+
+
+def leapfrog(
+    position: Array, momentum: Array, force: Array, gradient: Field, step_size: float | Array
+) -> tuple[Array, Array, Array]:
+    """Advance one step. `force` is `gradient(position)`, handed on so that it is computed once.
+
+    The step is reversible and preserves volume, so a Metropolis test can make it exact.
+    """
+    momentum = momentum + step_size / 2 * force
+    position = position + step_size * momentum
+    force = gradient(position)
+    return position, momentum + step_size / 2 * force, force
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def hmc_step(
+    state: State,
+    log_density: Field,
+    gradient: Field,
+    step_size: float | Array,
+    n_steps: int,
+    rng: np.random.Generator,
+) -> Move:
+    """Give each chain a random push, follow it for `n_steps`, and test the change in energy."""
+    position, momentum = state.position, rng.standard_normal(state.position.shape)
+    force = gradient(position) if state.force is None else state.force
+    state, energy = (
+        state._replace(force=force),
+        np.sum(momentum**2, axis=-1) / 2 - state.log_density,
+    )
+    for _ in range(n_steps):
+        position, momentum, force = leapfrog(position, momentum, force, gradient, step_size)
+    proposal, kinetic = (
+        State(position, log_density(position), force),
+        np.sum(momentum**2, axis=-1) / 2,
+    )
+    error = np.fmin(kinetic - proposal.log_density - energy, np.inf)  # NaN counts as infinite
+    # To stray out of the prior's support is an ordinary rejection, and no fault of the integrator.
+    strayed = (proposal.log_density == -np.inf) & (kinetic < DIVERGENCE)
+    return accept_or_stay(state, proposal, -error, rng)._replace(
+        divergent=(error > DIVERGENCE) & ~strayed, strayed=strayed
+    )
+
+
+def hmc(
+    model: Model,
+    rng: Seed = None,
+    *,
+    chains: int | None = None,
+    draws: int | None = None,
+    warmup: int | None = None,
+    step_size: float | None = None,
+    n_steps: int | None = None,
+    start: ArrayLike | None = None,
+) -> Chains:
+    """Sample the posterior with Hamiltonian Monte Carlo.
+
+    By default the sampler tunes its step size and a dense mass matrix, and runs until
+    R-hat < 1.01 and bulk and tail ESS ≥ 1,000, with no divergence. The model's gradient is
+    checked if there is one, and replaced by differences if there is not.
+
+    Parameters
+    ----------
+    model, rng, chains, draws, warmup, start
+        As for `metropolis`.
+    step_size : float, optional
+        The leapfrog step, with no tuning and an identity mass matrix.
+    n_steps : int, optional
+        Leapfrog steps in a trajectory. By default a random number, up to 64, that travels about
+        one and a half posterior sds.
+
+    Raises
+    ------
+    InferenceError
+        If a default run diverges or does not converge. Its `result` holds the draws.
+
+    Examples
+    --------
+    >>> coin = Model(lambda t: 0.0, lambda t: np.log(t[0]), ["θ"], bounds={"θ": (0, 1)})
+    >>> hmc(coin, rng=0).mean.round(1)
+    array([0.7])
+    """
+    target = Unbounded(model)
+    step = partial(
+        _step, n_steps=None if n_steps is None else inputs.whole(n_steps, "n_steps", least=1)
+    )
+    sampler = Sampler(
+        "HMC", step, 1.3 / target.size**0.25, (0.8, 0.95, 0.99), stride=1, budget=40_000
+    )
+    return run(target, sampler, rng, chains, draws, warmup, step_size, start)
+
+
+def _step(ensemble: Ensemble, n_steps: int | None) -> Move:
+    rng, step_size = ensemble.rng, ensemble.step_size
+    # A quarter of an orbit, a time of π/2, makes a standard Gaussian forget where it began.
+    time = rng.uniform(1, 2.2) * ensemble.reach
+    if ensemble.tuned:
+        step_size = min(step_size, time)
+    n_steps = n_steps or int(min(max(time / step_size + 0.7, 1), 64))
+    # Varying the step stops a chain from sticking where the usual one is too long.
+    jitter = rng.uniform(0.6, 1.3, (len(ensemble.state.position), 1)) if ensemble.tuned else 1
+    return hmc_step(
+        ensemble.state, ensemble.log_density, ensemble.gradient, step_size * jitter, n_steps, rng
+    )

@@ -1,0 +1,1 @@
+"""Time each feature beside what a student would otherwise use. Run with `make bench`."""
