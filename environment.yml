@@ -7,6 +7,7 @@ dependencies:
   - numpy>=2.1
   - scipy>=1.16
   - matplotlib-base>=3.10
+  - arviz-stats>=0.8
   - tqdm>=4.66
   - ipywidgets>=8.1
   - jupyterlab>=4.4

@@ -79,17 +79,23 @@ class Model:
         if theta.shape[-1:] != (len(self.names),):
             raise ValueError(f"theta must have shape (..., {len(self.names)}), not {theta.shape}.")
         points = theta.reshape(-1, len(self.names))
-        total = np.zeros(len(points))
-        if self.bounds or probing:
-            total[~self._inside(points)] = -np.inf
         with np.errstate(all="ignore"):
-            for role in ("log_prior", "log_likelihood"):
-                possible = total > -np.inf
-                if possible.all() and len(points):
-                    total += self._evaluate(role, points.copy(), probing)
-                elif possible.any():
-                    total[possible] += self._evaluate(role, points[possible], probing)
+            inside = self._inside(points) if self.bounds else None
+            total = self._where_possible("log_prior", points, inside, probing)
+            possible = None if len(total) and total.min() > -np.inf else total > -np.inf
+            total = total + self._where_possible("log_likelihood", points, possible, probing)
         return total.reshape(theta.shape[:-1])
+
+    def _where_possible(
+        self, role: str, points: Array, mask: np.ndarray | None, probing: bool
+    ) -> Array:
+        """Evaluate at the points in `mask`, or all if it is None, and give -inf for the others."""
+        if len(points) and (mask is None or mask.all()):
+            return self._evaluate(role, points.copy(), probing)
+        values = np.full(len(points), -np.inf)
+        if mask is not None and mask.any():
+            values[mask] = self._evaluate(role, points[mask], probing)
+        return values
 
     def log_joint_gradient(self, theta: Array) -> Array:
         """Call `gradient` for θ of shape (..., D). Outside the bounds the result is NaN."""
@@ -138,9 +144,9 @@ class Model:
     def _evaluate(self, role: str, points: Array, probing: bool) -> Array:
         call = self._all_at_once if self.vectorized else self._one_at_a_time
         values = call(role, points, probing)
-        valid = values < np.inf
-        if valid.all():
+        if values.max() < np.inf:  # false for NaN too
             return values
+        valid = values < np.inf
         if probing:
             return np.where(valid, values, -np.inf)
         first = valid.argmin()
@@ -187,7 +193,7 @@ class Model:
         if values.shape in [(len(points),), (len(points), 1)]:
             return values.reshape(-1)
         # One number for all the points is right for a flat prior, and wrong if they were summed.
-        if values.ndim == 0 and all(values == function(points[[k]]) for k in (0, -1)):
+        if values.ndim == 0 and values == function(points[:1]) == function(points[-1:]):
             return np.full(len(points), values)
         raise ValueError(f"{role} turned shape {points.shape} into {values.shape}. {VECTORIZE}")
 

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import bayes_helpers as bh
 
 X, Y = np.array([[1.0, 2], [1, 3], [1, 5], [1, 8]]), np.array([1.0, 2, 2, 5])
 FRAME = pd.DataFrame(X, columns=["one", "dose"], index=[7, 3, 9, 1])
 SERIES = pd.Series(Y, index=FRAME.index)
+ROUND = bh.examples.gaussian(np.eye(2))
 FLAT = bh.Model(lambda t: 0.0, lambda t: 0.0, ["a", "b"])
 
 
@@ -112,6 +114,22 @@ BAD = [
     (lambda: bh.Model(sum, sum, ["a", "a"]), "names must name each parameter once"),
     (lambda: bh.Model(sum, sum, ["a"], {"s": (0, 1)}), "bounds has 's'"),
     (lambda: bh.Model(sum, sum, ["a"], {"a": (1, 0)}), r"bounds\['a'\] .*low < high"),
+    (lambda: bh.metropolis(ROUND, draws=10**12), "draws asks for .* and the limit"),
+    (lambda: bh.importance(ROUND, draws=10**12), "draws asks for .* and the limit"),
+    (lambda: bh.hmc(ROUND, step_size=-1), "step_size must be above zero"),
+    (lambda: bh.hmc(ROUND, n_steps=0), "n_steps must be a whole number"),
+    (lambda: bh.hmc(ROUND, start=[1, 2, 3]), "start needs a value for each of"),
+    (lambda: bh.hmc(ROUND, start=np.zeros((3, 2)), chains=4), "start has 3 rows"),
+    (
+        lambda: bh.laplace(bh.Model(sum, sum, "s", {"s": (0, 1)}), start=2),
+        "start is outside the bounds",
+    ),
+    (lambda: bh.importance(ROUND, proposal=stats.norm()), "proposal has 1 dimensions"),
+    (lambda: bh.importance(ROUND, proposal=1), "proposal must be a frozen"),
+    (lambda: bh.variational(ROUND, "diagonal"), "family must be"),
+    (lambda: bh.compare(ROUND, bh.beta_binomial(1, 2)), "reference must be a posterior over"),
+    (lambda: bh.ess(np.zeros((2, 9, 2))), "draws must have shape"),
+    (lambda: bh.examples.logistic_regression(X, Y, 1), "no less than y"),
     (lambda: bh.grid(sum), "model must be a Model"),
     (lambda: bh.grid(FLAT, [(0, 1), (3, 2)]), "ranges for 'b' .*low < high"),
     (lambda: bh.grid(FLAT, [(0, 1)]), r"ranges must have one \(low, high\) for each"),

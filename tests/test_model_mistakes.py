@@ -11,6 +11,11 @@ NOISE = np.random.default_rng(0)
 METHODS = {
     "grid": bh.grid,
     "given grid": lambda model: bh.grid(model, [(-3, 3)] * 2, 8),
+    "importance": lambda model: bh.importance(model, rng=0),
+    "metropolis": lambda model: bh.metropolis(model, rng=0),
+    "hmc": lambda model: bh.hmc(model, rng=0),
+    "laplace": bh.laplace,
+    "variational": lambda model: bh.variational(model, rng=0),
 }
 MISTAKES = {
     "not summed": (lambda t: -((Y - t[0]) ** 2), False, "log_likelihood returned 3 values.*Sum"),
@@ -36,6 +41,53 @@ def test_the_mistake_is_named(method, mistake):
     )
     with pytest.raises((ValueError, TypeError, bh.InferenceError), match=message):
         METHODS[method](model)
+
+
+SEARCHING = [name for name in METHODS if name != "given grid"]
+GRADIENTS = {
+    "the prior's term left out": (
+        lambda t: np.array([1 - t[0], 1 - 2 * t[1]]),
+        "gradient is wrong for a",
+    ),
+    "a sign": (lambda t: 2 * t - 1, "gradient is wrong"),
+    "NaN": (lambda t: t * np.nan, "gradient is wrong"),
+    "summed": (lambda t: np.sum(1 - 2 * t), r"gradient must return the shape of θ, \(2,\)"),
+    "no return": (lambda t: None, "gradient"),
+}
+
+
+@pytest.mark.parametrize("method", SEARCHING)
+@pytest.mark.parametrize("mistake", GRADIENTS)
+def test_a_wrong_gradient_is_named(method, mistake):
+    gradient, message = GRADIENTS[mistake]
+    parts = lambda t: -t @ t / 2, lambda t: -(t - 1) @ (t - 1) / 2, ["a", "b"]
+    with pytest.raises((ValueError, TypeError), match=message):
+        METHODS[method](bh.Model(*parts, bounds={"a": (-1, None)}, gradient=gradient))
+
+
+def flat_prior(log_likelihood, names, bounds=None):
+    return bh.Model(lambda t: 0.0, log_likelihood, names, bounds, vectorized=True)
+
+
+IMPROPER = {
+    "a parameter is unused": flat_prior(lambda t: -(t[..., 0] ** 2), ["a", "b"]),
+    "only a sum is known": flat_prior(lambda t: -(t.sum(-1) ** 2), ["a", "b"]),
+    "slow tails": flat_prior(lambda t: -0.4 * np.log1p(t[..., 0] ** 2), ["a"]),
+    "1/x": flat_prior(lambda t: -np.log(t[..., 0]) - t[..., 0], ["a"], {"a": (0, None)}),
+    "separable": bh.examples.logistic_regression(
+        [[1, -2], [1, -1], [1, 1], [1, 3]], [0, 0, 1, 1], None
+    ),
+    "separable but for a tie": bh.examples.logistic_regression(
+        bh.polynomial_features([1, 2, 3, 3, 4, 5], 1), [0, 0, 0, 1, 1, 1], None
+    ),
+}
+
+
+@pytest.mark.parametrize("method", SEARCHING)
+@pytest.mark.parametrize("case", IMPROPER)
+def test_an_improper_posterior_is_refused(method, case):
+    with pytest.raises(bh.InferenceError, match="improper"):
+        METHODS[method](IMPROPER[case])
 
 
 def test_a_function_that_changes_its_argument_spoils_nothing():

@@ -62,7 +62,8 @@ def newton(target: Unbounded, z: Array, basis: Array) -> tuple[Array, Array | No
     """Return the top, a basis there (None beside a cliff), and whether the top is smooth."""
     height, stalls, cliff = float(target.log_density(z)), 0, False
     for _ in range(300):
-        step = max(0.01, np.sqrt(1e-9 * abs(height)))  # keep the differences above rounding error
+        # The step keeps the differences above rounding error.
+        step = max(0.001 if target.model.gradient else 0.01, np.sqrt(1e-9 * abs(height)))
         slope, curvature = derivatives(target, z, basis, step)
         if cliff := not np.isfinite(curvature).all():
             basis, stalls = basis / 30, stalls + 1

@@ -39,10 +39,12 @@ class Gaussian(Posterior):
         # Pareto k ignores scale, so it can be high even when the ratios hardly vary.
         if self.efficiency > 0.9:
             verdict = "q is close to the posterior around this mode."
-        elif self.pareto_k < MAX_PARETO_K and self.efficiency > 0.5:
-            verdict = "Rough: the posterior's shape differs from that of q."
-        else:
+        elif self.efficiency < 0.5:
             verdict = "Not reliable: q misses part of the posterior."
+        elif self.pareto_k > MAX_PARETO_K:
+            verdict = "Rough: the posterior has heavier tails, so q is probably too narrow."
+        else:
+            verdict = "Rough: the posterior's shape differs from that of q."
         return f"Pareto k {self.pareto_k:z.2f}, efficiency {self.efficiency:.0%}. {verdict}"
 
     def _quantiles(self, levels: Array) -> Array:

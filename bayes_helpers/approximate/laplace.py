@@ -54,30 +54,36 @@ def laplace(model: Model, *, start: ArrayLike | None = None) -> Laplace:
     target = Unbounded(model)
     mode, height, basis = only_peak(target, start)
     target.insist(mode + 3 * np.vstack([basis.T, -basis.T]))
-    step = max(0.01, np.sqrt(1e-10 * abs(height)))
-    with np.errstate(invalid="ignore"):
-        (slope, fine), (_, coarse) = (derivatives(target, mode, basis, h) for h in (step, 2 * step))
-        curvature = (4 * fine - coarse) / 3  # cancels the leading error of the differences
-    # At a kink or a flat top, what looks like curvature depends on the step that measures it.
-    smooth = (
-        np.isfinite(curvature).all()
-        and np.isfinite(target.log_density(mode + step * np.vstack([basis.T, -basis.T]))).all()
-    )
-    bends, directions = np.linalg.eigh(curvature if smooth else 0 * basis)
-    if (
-        bends[0] < 1e-6
-        or np.abs(fine - coarse).max() > 0.1 * bends[0]
-        or np.abs(slope).max() > 0.01
-    ):
+    for step in np.maximum([0.01, 0.001], np.sqrt(1e-11 * abs(height))):
+        if (factor := _inverse_root(target, mode, basis, step)) is not None:
+            break
+    else:
         raise InferenceError(
             f"There is no smooth mode with negative curvature at {model.where(target.theta(mode))}. "
-            "The top is flat, has a kink, or lies at an edge that needs bounds. If the data leave "
-            f"some direction free: {IMPROPER[0].lower()}{IMPROPER[1:]}"
+            "The top is flat, has a kink, or lies at an edge that needs bounds. Or the data leave "
+            f"some direction free. {IMPROPER}"
         )
-    factor = basis @ directions / np.sqrt(bends)
     log_evidence = height + target.size / 2 * np.log(2 * np.pi) + np.linalg.slogdet(factor)[1]
     noise = np.random.default_rng(0).standard_normal((2000, target.size))
     ratios = log_ratios(mode, factor, noise, target.log_density)  # only to judge the fit by
     return Laplace(
         *gaussian_fields(target, mode, factor, ratios), target.theta(mode), float(log_evidence)
     )
+
+
+@np.errstate(invalid="ignore")
+def _inverse_root(target: Unbounded, mode: Array, basis: Array, step: float) -> Array | None:
+    """Return F with F Fᵀ = H⁻¹, or None unless differences of this size show a smooth peak."""
+    (slope, fine), (_, coarse) = (derivatives(target, mode, basis, h) for h in (step, 2 * step))
+    around = target.log_density(mode + step * np.vstack([basis.T, -basis.T]))
+    if not np.isfinite([*fine.flat, *coarse.flat, *around]).all():
+        return None
+    bends, directions = np.linalg.eigh(
+        (4 * fine - coarse) / 3
+    )  # cancels the differences' main error
+    if bends[0] < 1e-6:
+        return None
+    root = directions / np.sqrt(bends)
+    # At a kink or a flat top, what looks like curvature depends on the step that measures it.
+    steady = np.abs(root.T @ (fine - coarse) @ root).max() < 0.05
+    return basis @ root if steady and np.abs(slope @ root).max() < 0.01 else None

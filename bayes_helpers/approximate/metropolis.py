@@ -33,8 +33,8 @@ def metropolis(
 ) -> Chains:
     """Sample the posterior with random-walk Metropolis.
 
-    By default the sampler tunes itself, keeps every D-th step, and runs until R-hat < 1.01 and
-    bulk and tail ESS ≥ 1,000. Give `draws`, `warmup` or `step_size`, and you get exactly that
+    By default the sampler tunes itself, keeps every D-th step (fewer in a long run), and runs until R-hat < 1.01 and
+    bulk and tail ESS ≥ 1,000, and each sd is known to 5%. Give `draws`, `warmup` or `step_size`, and you get exactly that
     run, every step kept, whatever its diagnostics say.
 
     Parameters
@@ -68,7 +68,7 @@ def metropolis(
     # For a Gaussian the best acceptance rate falls from 0.44 in one dimension to 0.234 in many.
     rate, size = 0.234 + 0.2 / target.size, target.size
     sampler = Sampler(
-        "Metropolis", _step, 2.38 / np.sqrt(size), (rate,), stride=size, budget=100_000
+        "Metropolis", _step, 2.38 / np.sqrt(size), (rate,), stride=size, budget=40_000 + 1000 * size
     )
     return run(target, sampler, rng, chains, draws, warmup, step_size, start)
 

@@ -106,5 +106,6 @@ def survey(target: Unbounded) -> list[Peak]:
 
 def separate_modes(target: Unbounded, peaks: list[Peak]) -> str:
     """Say where the modes are, for an error message."""
-    places = " and near ".join(f"({target.model.where(target.theta(p.centre))})" for p in peaks[:2])
+    tidy = [np.where(np.abs(p.centre) < 1e-4 * p.sd, 0, p.centre) for p in peaks[:2]]
+    places = " and near ".join(f"({target.model.where(target.theta(z))})" for z in tidy)
     return f"The posterior has separate modes, near {places}."

@@ -15,6 +15,7 @@ from .chains.moves import Field
 from .errors import IMPROPER, InferenceError, NoModeError
 from .gaussian import Gaussian, gaussian_fields, log_ratios, only_peak
 from .unbounded import Unbounded
+from .weights import require_room
 
 TOLERANCE = 0.002  # on the gain in ELBO for each parameter, when the draws are quadrupled
 
@@ -49,7 +50,12 @@ def elbo_gradient(mean: Array, factor: Array, noise: Array, gradient: Field) -> 
 
 
 def variational(
-    model: Model, family: str = "full", rng: Seed = None, *, start: ArrayLike | None = None
+    model: Model,
+    family: str = "full",
+    rng: Seed = None,
+    *,
+    start: ArrayLike | None = None,
+    draws: int | None = None,
 ) -> Variational:
     """Find the Gaussian q that maximises the ELBO, E_q[log p(y, θ) - log q(θ)].
 
@@ -64,6 +70,8 @@ def variational(
     rng : int or numpy Generator, optional
     start : (D,) array, optional
         Begin at the mode above this point. By default the modes are searched for.
+    draws : int, optional
+        Optimise once, over this many draws (rounded up to a power of two), with no check.
 
     Raises
     ------
@@ -87,19 +95,21 @@ def variational(
     factor = (
         basis if family == "full" else np.diag(1 / np.linalg.norm(np.linalg.inv(basis), axis=0))
     )
-    count = max(64, 2 ** int(np.ceil(np.log2(4 * target.size))))
+    least = 64 if draws is None else inputs.whole(draws, "draws", least=1)
+    count = 2 ** int(np.ceil(np.log2(max(least, 4 * target.size))))
+    require_room(count, target.size)
     for attempt in range(5):
         noise = _even_noise(count * 4**attempt, target.size, rng)
         mean, factor, gain = _maximise(target, mean, factor, basis, noise, family)
         basis = factor if family == "full" else basis
-        if attempt and gain < TOLERANCE:
+        if settled := draws is not None or (attempt > 0 and gain < TOLERANCE):
             break
     noise = rng.standard_normal((4000, target.size))
     ratios = log_ratios(mean, factor, noise, target.log_density)
     _require_support(target, mean + noise[ratios == -np.inf] @ factor.T)
     quality = float(ratios.mean()), float(ratios.std() / np.sqrt(len(ratios)))
     result = Variational(*gaussian_fields(target, mean, factor, ratios), family, *quality)
-    if not gain < TOLERANCE:
+    if not settled:
         raise InferenceError(f"No convergence: q keeps changing. Try bh.hmc. {IMPROPER}", result)
     return result
 
@@ -146,18 +156,21 @@ def _maximise(
         by_stretch[np.diag_indices(size)] *= np.diag(stretch)
         slope = np.r_[by_shift @ shift_to_q, by_stretch[free]]
         return (
-            (-elbo, -slope) if np.isfinite([elbo, *slope]).all() else (1e30, np.zeros_like(slope))
+            (before - elbo, -slope)
+            if np.isfinite([elbo, *slope]).all()
+            else (1e30, np.zeros_like(slope))
         )
 
     points = mean + noise @ factor.T
-    _require_support(target, points[target.log_density(points) == -np.inf])
+    heights = target.log_density(points)
+    _require_support(target, points[heights == -np.inf])
+    before = heights.mean() + size / 2 * np.log(2 * np.pi * np.e)  # so that the cost starts at 0
     with progress("optimising the ELBO") as bar, np.errstate(all="ignore"):
         unknowns = np.zeros(size + len(free[0]))
-        options = {"gtol": 3e-3, "ftol": 0, "maxiter": 300}
-        before = cost(unknowns)[0]
+        options = {"gtol": 3e-3, "ftol": 1e-5, "maxiter": 300}
         best = optimize.minimize(cost, unknowns, jac=True, method="L-BFGS-B", options=options)
     shift, stretch = unpack(best.x)
-    gain = max(before - best.fun, best.jac @ best.jac) / size if best.fun < 1e30 else np.inf
+    gain = max(-best.fun, best.jac @ best.jac) / size if best.fun < 1e30 else np.inf
     return mean + factor @ shift, factor @ stretch, gain
 
 

@@ -1,5 +1,6 @@
 """Describe an explorer's sliders and menus. Each explorer builds widgets of its own from them."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -22,6 +23,7 @@ class Control:
     kind: type
     settings: dict[str, Any]
     play: bool = False
+    meanings: Mapping[str, Any] | None = None  # what `draw` gets for each name in a menu
 
     @property
     def stops(self) -> list[Any]:
@@ -30,6 +32,21 @@ class Control:
             return [value for _, value in self.settings["options"]]
         low, high, step = (self.settings[key] for key in ("min", "max", "step"))
         return [round(low + k * step, 12) for k in range(int((high - low) / step + 1e-9) + 1)]
+
+    def check(self, name: str, value: Any) -> None:
+        """Refuse a value that ipywidgets would silently clip or truncate."""
+        if "options" in self.settings:
+            if value not in self.stops:
+                raise ValueError(f"{name} must be one of {self.stops}, but is {value!r}.")
+            return
+        low, high, whole = (
+            self.settings["min"],
+            self.settings["max"],
+            self.kind is ipywidgets.IntSlider,
+        )
+        if not low <= inputs.number(value, name) <= high or (whole and value % 1):
+            kind = "a whole number" if whole else "a number"
+            raise ValueError(f"{name} must be {kind} from {low:g} to {high:g}, but is {value!r}.")
 
     def widget(self) -> Any:
         """Build the widget."""
@@ -93,8 +110,19 @@ def choice(label: str, options: Sequence[Any] | Mapping[str, Any], value: Any = 
     if isinstance(options, str) or not len(options):
         raise ValueError(f"options must be a list or a dict with entries, but is {options!r}.")
     pairs = options.items() if isinstance(options, Mapping) else [(o, o) for o in options]
-    named = {str(name): option for name, option in pairs}
-    if value is not None and str(value) not in named:
-        raise ValueError(f"value must be one of {list(named)}, but is {value!r}.")
-    index = 0 if value is None else list(named).index(str(value))
-    return Control(label, ipywidgets.Dropdown, {"options": list(named.items()), "index": index})
+    # The widget holds only the names, since ipywidgets cannot compare arrays.
+    meanings = {str(name): snapshot(option) for name, option in pairs}
+    if value is not None and str(value) not in meanings:
+        raise ValueError(f"value must be one of {list(meanings)}, but is {value!r}.")
+    first = next(iter(meanings)) if value is None else str(value)
+    settings = {"options": [(name, name) for name in meanings], "value": first}
+    return Control(label, ipywidgets.Dropdown, settings, meanings=meanings)
+
+
+def snapshot(value: Any) -> Any:
+    """Copy whatever a later cell might change in place."""
+    if type(value) is dict:
+        return {key: snapshot(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(snapshot, value))
+    return copy.deepcopy(value) if hasattr(value, "__array__") else value

@@ -1,6 +1,5 @@
 """The live figure: controls, one image that is updated in place, and a readout."""
 
-import copy
 import inspect
 import io
 import traceback
@@ -9,13 +8,12 @@ from functools import partial
 from typing import Any
 
 import ipywidgets
-import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
 from ..tables import Table, escape, format_value
 from .canvas import Canvas
-from .controls import Control
+from .controls import Control, snapshot
 from .figures import Panel, add_legend, describe, figure, publish, with_footer
 from .lifetime import close_when_cell_reruns
 from .style import WIDTH
@@ -78,14 +76,15 @@ class Explorer:
         self, draw: Draw, blank: Callable[[], tuple[Figure, Any]], arguments: dict[str, Any]
     ) -> None:
         controls = {name: c for name, c in arguments.items() if isinstance(c, Control)}
-        data = {name: _snapshot(value) for name, value in arguments.items() if name not in controls}
+        data = {name: snapshot(value) for name, value in arguments.items() if name not in controls}
+        self._controls = controls
         self._caption, self._draw = inspect.getdoc(draw) or "", partial(draw, **data)
         self._blank, self._canvas = blank, Canvas(blank()[0])
         self.widgets = {name: control.widget() for name, control in controls.items()}
         self.image = ipywidgets.Image(format="jpeg", layout={"width": "100%", "margin": "0"})
         self._status = ipywidgets.HTML()
         self._start, self._paused = self.settings, False
-        self.view = self._arrange(controls)
+        self.view = self._arrange()
         try:
             self._refresh()
         except BaseException:
@@ -94,14 +93,14 @@ class Explorer:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The current value of each control."""
+        """The current value of each slider, and the chosen name in each menu."""
         return {name: widget.value for name, widget in self.widgets.items()}
 
     def set(self, **settings: Any) -> None:
         """Move controls, and draw once. Unlike a move by hand, this raises if `draw` does."""
-        settings = self._named(settings)
+        self._arguments(settings)
         for name, value in settings.items():
-            _check_value(name, self.widgets[name], value)
+            self._controls[name].check(name, value)
         self._paused = True
         try:
             for name, value in settings.items():
@@ -119,13 +118,13 @@ class Explorer:
         fig, axes = self._blank()
         for ax, live in zip(fig.axes, self._canvas.figure.axes, strict=True):
             ax.set(xlim=live.get_xlim(), ylim=live.get_ylim())
-        self._draw(axes, **self.settings | self._named(settings))
+        self._draw(axes, **self._arguments(settings))
         add_legend(fig)
         return fig
 
     def show(self) -> None:
         """Display the explorer, along with a still for readers who have no kernel."""
-        settings = (f"{w.description} = {_shown_value(w)}" for w in self.widgets.values())
+        settings = (f"{w.description} = {format_value(w.value)}" for w in self.widgets.values())
         footer, table = ["; ".join(settings)], ""
         if isinstance(self.readout, Table):
             table = repr(self.readout)
@@ -150,17 +149,24 @@ class Explorer:
     def _ipython_display_(self) -> None:
         """`explore` has shown it already, so a cell that ends with the call adds nothing."""
 
-    def _named(self, settings: dict[str, Any]) -> dict[str, Any]:
-        for name in settings.keys() - self.widgets.keys():
-            raise ValueError(f"{name!r} is not one of the controls, {list(self.widgets)}.")
-        return {name: _lookup(self.widgets[name], value) for name, value in settings.items()}
+    def _arguments(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """Return what `draw` gets: the settings after `changes`, with menus' names looked up."""
+        arguments = {}
+        for name, value in (self.settings | changes).items():
+            if name not in self._controls:
+                raise ValueError(f"{name!r} is not one of the controls, {list(self._controls)}.")
+            if meanings := self._controls[name].meanings:
+                self._controls[name].check(name, value)
+                value = meanings[value]
+            arguments[name] = value
+        return arguments
 
-    def _arrange(self, controls: dict[str, Control]) -> Any:
+    def _arrange(self) -> Any:
         rows = []
         for name, widget in self.widgets.items():
             widget.observe(self._on_change, "value")
             row = [widget]
-            if controls[name].play:
+            if self._controls[name].play:
                 ends = {key: getattr(widget, key) for key in ("min", "max", "step", "value")}
                 row.append(ipywidgets.Play(**ends, interval=200, layout={"flex": "none"}))
                 # Linked in the kernel: a link in the browser would delay each picture by a message.
@@ -174,7 +180,7 @@ class Explorer:
         return view
 
     def _refresh(self) -> None:
-        self._picture, numbers = self._canvas.frame(partial(self._draw, **self.settings))
+        self._picture, numbers = self._canvas.frame(partial(self._draw, **self._arguments({})))
         self.image.value = _jpeg(self._picture)
         self.readout = numbers if isinstance(numbers, Mapping | Table) else {}
         self._status.value = _as_html(self.readout)
@@ -205,38 +211,3 @@ def _jpeg(picture: Image.Image) -> bytes:
     stream = io.BytesIO()
     picture.save(stream, "jpeg", quality=90, subsampling=0)
     return stream.getvalue()
-
-
-def _snapshot(value: Any) -> Any:
-    """Copy whatever a later cell might change in place."""
-    if type(value) is dict:
-        return {key: _snapshot(item) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(map(_snapshot, value))
-    return copy.deepcopy(value) if hasattr(value, "__array__") else value
-
-
-def _shown_value(widget: Any) -> str:
-    return widget.label if hasattr(widget, "options") else format_value(widget.value)
-
-
-def _lookup(widget: Any, value: Any) -> Any:
-    """Let a menu's option be given by its name."""
-    return (
-        dict(getattr(widget, "options", ())).get(value, value) if isinstance(value, str) else value
-    )
-
-
-def _check_value(name: str, widget: Any, value: Any) -> None:
-    """Refuse what ipywidgets would silently clip or truncate."""
-    if hasattr(widget, "options"):
-        if not any(
-            value is option or np.array_equal(value, option) for _, option in widget.options
-        ):
-            labels = ", ".join(label for label, _ in widget.options)
-            raise ValueError(f"{name} must be one of {labels}, but is {value!r}.")
-    elif not widget.min <= value <= widget.max or type(widget.value)(value) != value:
-        kind = "a whole number" if isinstance(widget.value, int) else "a number"
-        raise ValueError(
-            f"{name} must be {kind} from {widget.min:g} to {widget.max:g}, not {value!r}."
-        )

@@ -14,7 +14,7 @@ from ..peaks import separate_modes, survey
 from ..unbounded import Unbounded
 from ..weights import require_room
 from .ensemble import Ensemble, Sampler, Stretch
-from .result import MAX_RHAT, MIN_ESS, Chains
+from .result import MAX_RHAT, MAX_SD_ERROR, MIN_ESS, Chains
 
 
 def run(
@@ -52,7 +52,7 @@ def run(
             ensemble = Ensemble(target, sampler, z, np.eye(target.size), rng, bar)
             ensemble.step_size = step_size
             ensemble.advance(draws // 2 if warmup is None else warmup)
-        return _summarise(ensemble, [ensemble.advance(draws)])
+        return _summarise(ensemble, ensemble.advance(draws))
 
 
 def _starting_points(
@@ -117,7 +117,7 @@ def _until_reliable(ensemble: Ensemble, peaks: list[Peak]) -> Chains:
 
 
 def _require_light_tails(model: Model, result: Chains) -> None:
-    """R-hat and ESS work on ranks, so they pass even where the variance does not exist.
+    """R-hat and ESS work on ranks, so they pass even where the variance is out of reach.
 
     It exists only if the density falls faster than 1/distance³. Look far along each axis.
     """
@@ -126,9 +126,10 @@ def _require_light_tails(model: Model, result: Chains) -> None:
         result.draws[:2, -1, None, None, None] + strides, probing=True
     ).swapaxes(0, 1)
     heavy = (far > near - 3.01 * np.log(100)).all(axis=0).any(axis=0)
+    heavy |= result.sd_error >= MAX_SD_ERROR
     if heavy.any():
         raise InferenceError(
-            f"The tails of {result.names[int(heavy.argmax())]} are too heavy for it to have a variance, "
+            f"The tails of {result.names[int(heavy.argmax())]} are too heavy for its sd to be estimated, "
             "though its intervals are sound. Use a prior with lighter tails, or a log scale.",
             result,
         )
@@ -136,15 +137,13 @@ def _require_light_tails(model: Model, result: Chains) -> None:
 
 def _extend(ensemble: Ensemble, peaks: list[Peak]) -> Chains:
     """Lengthen the run until it is reliable, diverges, or cannot succeed within the budget."""
-    stretches: list[Stretch] = []
-    length, began, budget = 200, ensemble.calls, ensemble.sampler.budget
+    began, budget, thin = ensemble.calls, ensemble.sampler.budget, ensemble.sampler.stride
+    kept = ensemble.advance(200, thin)
     while True:
-        done = sum(len(stretch.z) for stretch in stretches)
-        stretches.append(ensemble.advance(length - done, ensemble.sampler.stride))
-        result = _summarise(ensemble, stretches)
-        if result.reliable:
+        result = _summarise(ensemble, kept)
+        if result.reliable and result.sd_error.max() < MAX_SD_ERROR:
             return result
-        if len(peaks) > 1 and not result.rhat.max() < 1.1 and _trapped(stretches, peaks):
+        if len(peaks) > 1 and not result.rhat.max() < 1.1 and _trapped(kept.z, peaks):
             raise InferenceError(
                 f"{separate_modes(ensemble.target, peaks)} The chains do not cross between them, so "
                 "their weights are unknown. Use bh.grid or bh.importance, or give bounds that keep one.",
@@ -152,26 +151,29 @@ def _extend(ensemble: Ensemble, peaks: list[Peak]) -> Chains:
             )
         # Both R-hat - 1 and 1 / ESS fall in inverse proportion to the length.
         shortfall = np.max([(result.rhat.max() - 1) / (MAX_RHAT - 1), MIN_ESS / result.ess])
+        if result.reliable:
+            shortfall = (result.sd_error.max() / MAX_SD_ERROR) ** 2
         spent = ensemble.calls - began
-        room = min(1 + (budget - ensemble.calls) / spent, 2e7 / result.draws.size)
+        room = 1 + (budget - ensemble.calls) / spent
         hopeless = spent > budget / 10 and not shortfall < 3 * room
         if result.divergences or room < 1.2 or hopeless:
             return result
-        length = int(length * min(np.clip(np.nan_to_num(1.15 * shortfall, nan=4), 1.3, 4), room))
+        growth = min(np.clip(np.nan_to_num(1.15 * shortfall, nan=4), 1.3, 4), room)
+        while growth * len(kept.z) > 2000:  # such slow chains lose nothing by keeping fewer steps
+            kept, thin = Stretch(*(part[1::2] for part in kept)), 2 * thin
+        more = ensemble.advance(int((growth - 1) * len(kept.z)), thin)
+        kept = Stretch(*(np.concatenate(parts) for parts in zip(kept, more, strict=True)))
 
 
-def _trapped(stretches: list[Stretch], peaks: list[Peak]) -> bool:
+def _trapped(z: Array, peaks: list[Peak]) -> bool:
     """Do the chains sit at different peaks, with hardly any passing from one to another?"""
-    z = np.concatenate([stretch.z for stretch in stretches])
     distances = [np.sum(((z - p.centre) @ np.linalg.inv(p.factor).T) ** 2, axis=-1) for p in peaks]
     nearest = np.argmin(distances, axis=0)
     return len(set(nearest[-1])) > 1 and np.mean(nearest[1:] != nearest[:-1]) < 1e-3
 
 
-def _summarise(ensemble: Ensemble, stretches: list[Stretch]) -> Chains:
-    z, _, accepted, divergent = (
-        np.concatenate(part).swapaxes(0, 1) for part in zip(*stretches, strict=True)
-    )
+def _summarise(ensemble: Ensemble, kept: Stretch) -> Chains:
+    z, _, accepted, divergent = (part.swapaxes(0, 1) for part in kept)
     theta, names = ensemble.target.theta(z), tuple(ensemble.target.model.names)
     facts = float(accepted.mean()), float(ensemble.step_size), divergent, ensemble.sampler.name
     return Chains(names, *moments(theta), theta, *facts)

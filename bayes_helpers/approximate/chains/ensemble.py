@@ -82,16 +82,13 @@ class Ensemble:
                 move = self.sampler.step(self)
                 self.state = move.state
                 accepted[t] += move.accepted
+                divergent[t] |= move.divergent
                 if aim is not None:
                     self._tune(move, aim, gain=1 / np.sqrt((1 + t) * (1 - aim) * thin))
                 elif move.proposal.log_density.min() == -np.inf:
                     impossible = (move.proposal.log_density == -np.inf) & ~np.array(move.divergent)
                     self.target.insist(self.z(move.proposal.position[impossible]))
-            x[t], heights[t], divergent[t] = (
-                self.state.position,
-                self.state.log_density,
-                move.divergent,
-            )
+            x[t], heights[t] = self.state.position, self.state.log_density
             self.bar.update(thin)
         return Stretch(self.z(x), heights, accepted / thin, divergent)
 

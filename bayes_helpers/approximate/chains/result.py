@@ -15,6 +15,7 @@ from ..draws import Draws
 
 MAX_RHAT = 1.01
 MIN_ESS = 1000
+MAX_SD_ERROR = 0.05
 
 
 def ess(draws: ArrayLike) -> float:
@@ -86,6 +87,12 @@ class Chains(Draws):
         """The Monte Carlo standard error of each mean, shape (D,)."""
         return _diagnose(array_stats.mcse, self.draws)
 
+    @cached_property
+    def sd_error(self) -> Array:
+        """The Monte Carlo error of each sd, as a share of it. Heavy tails make it large."""
+        with np.errstate(invalid="ignore"):
+            return read_only(_diagnose(array_stats.mcse, self.draws, method="sd") / self.sd)
+
     @property
     def divergences(self) -> int:
         """The number of trajectories that blew up."""
@@ -103,7 +110,7 @@ class Chains(Draws):
 
     def _describe(self) -> tuple[str, str]:
         facts = (
-            f"largest R-hat {self.rhat.max():.3f}, smallest ESS {self.ess:,.0f}, "
+            f"largest R-hat {np.floor(1000 * self.rhat.max()) / 1000:.3f}, smallest ESS {self.ess:,.0f}, "
             f"acceptance rate {self.acceptance_rate:.0%}"
         )
         facts += f", {self.divergences:,} divergences" * bool(self.divergences)
