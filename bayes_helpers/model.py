@@ -1,5 +1,7 @@
 """A prior and a likelihood: all that an approximate method knows about a problem."""
 
+import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -78,13 +80,16 @@ class Model:
         theta = np.asarray(theta, dtype=float)
         if theta.shape[-1:] != (len(self.names),):
             raise ValueError(f"theta must have shape (..., {len(self.names)}), not {theta.shape}.")
-        points = theta.reshape(-1, len(self.names))
         with np.errstate(all="ignore"):
-            inside = self._inside(points) if self.bounds else None
-            total = self._where_possible("log_prior", points, inside, probing)
-            possible = None if len(total) and total.min() > -np.inf else total > -np.inf
-            total = total + self._where_possible("log_likelihood", points, possible, probing)
-        return total.reshape(theta.shape[:-1])
+            return self._log_joint(theta.reshape(-1, len(self.names)), probing).reshape(
+                theta.shape[:-1]
+            )
+
+    def _log_joint(self, points: Array, probing: bool) -> Array:
+        inside = self._inside(points) if self.bounds else None
+        total = self._where_possible("log_prior", points, inside, probing)
+        possible = None if len(total) and total.min() > -np.inf else total > -np.inf
+        return total + self._where_possible("log_likelihood", points, possible, probing)
 
     def _where_possible(
         self, role: str, points: Array, mask: np.ndarray | None, probing: bool
@@ -137,6 +142,21 @@ class Model:
                 + (VECTORIZE if self.vectorized else "They must not use random numbers.")
             )
 
+    def check_peak(self, point: Array) -> None:
+        """Raise if the density at a mode is finite only because a NaN was dropped, as pandas does."""
+        with (
+            warnings.catch_warnings(record=True) as caught,
+            np.errstate(all="ignore", invalid="warn"),
+        ):
+            warnings.simplefilter("always")
+            total = self._log_joint(point[None], probing=True)
+        if total > -np.inf and any(str(w.message).endswith(("in log", "in sqrt")) for w in caught):
+            raise ValueError(
+                f"The model takes the log or root of a negative number at {self.where(point)}, and "
+                "the NaN is then dropped, as it is by the sum of a pandas Series. Give that parameter "
+                "bounds. If this is meant, as in np.where, clip the argument."
+            )
+
     def where(self, point: Array) -> str:
         """Write one θ for an error message."""
         return ", ".join(f"{name} = {x:.4g}" for name, x in zip(self.names, point, strict=True))
@@ -161,8 +181,11 @@ class Model:
         for k, point in enumerate(points):
             try:
                 value = function(point)
-            except ArithmeticError:  # where numpy gives inf, the math module raises
-                if not probing:
+            except (ArithmeticError, ValueError) as error:
+                # Where numpy gives inf or NaN, the math module raises.
+                if isinstance(error, ValueError) and not re.match(
+                    "math domain|expected a .* input", str(error)
+                ):
                     raise
                 value = np.nan
             except IndexError as error:

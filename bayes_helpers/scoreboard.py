@@ -43,13 +43,15 @@ class Scoreboard(Table):
             errors = zip(score[2:5], [".2f", "+z.0%", "+z.2f"], strict=True)
             blank = "refused" if score.refusal else "–"
             cells = [blank if value is None else format(value, style) for value, style in errors]
-            rows.append([name, *cells, f"{score.evaluations:,}"])
+            verdict = getattr(score.result, "verdict", "–").partition(":")[0].lower()
+            rows.append([name, *cells, f"{score.evaluations:,}", verdict])
         header = [
             "method",
             "error in mean (sds)",
             "error in sd",
             "error in log evidence",
             "evaluations",
+            "own verdict",
         ]
         super().__init__(header, rows)
 

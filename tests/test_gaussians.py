@@ -26,7 +26,7 @@ def test_laplace_and_full_vi_are_exact_for_linear_regression(case):
     assert_same_gaussian(laplace, known, 1e-4)
     assert_same_gaussian(full, known, 0.01)
     assert_allclose([laplace.log_evidence, full.elbo], known.log_evidence, atol=1e-3)
-    assert "q is close" in repr(laplace)
+    assert "Close: " in repr(laplace)
 
 
 @pytest.mark.parametrize("case", REGRESSIONS)

@@ -187,7 +187,7 @@ HOPELESS = {
     "Cauchy": (model_of(lambda t: -np.log1p(t[..., 0] ** 2)), "too heavy"),
     "too close to one": (
         model_of(lambda t: -0.95 * np.log1p(-t[..., 0]), bounds=(0, 1)),
-        "closer to 1",
+        "piles up closer to",
     ),
     "nowhere possible": (model_of(lambda t: np.full(len(t), -np.inf)), "-inf at every"),
     "eight parameters": (model_of(lambda t: -(t**2).sum(-1), 8), "8 parameters"),

@@ -69,6 +69,16 @@ def test_column_names_label_the_result_and_line_up_new_rows():
     assert_allclose(result.update(swapped.iloc[0], Y[0]).mean, result.update(X[:1], Y[:1]).mean)
 
 
+def test_a_labelled_prior_is_matched_to_the_columns():
+    variance, mean = pd.Series({"dose": 0.01, "one": 9}), pd.Series({"dose": 1, "one": 2})
+    expected = fit(prior_variance=[9, 0.01], prior_mean=[2, 1]).mean
+    assert_allclose(fit(FRAME, prior_variance=variance, prior_mean=mean).mean, expected)
+    matrix = pd.DataFrame(np.diag(variance), variance.index, variance.index)
+    assert_allclose(fit(FRAME, prior_variance=matrix, prior_mean=mean).mean, expected)
+    with pytest.raises(ValueError, match="prior_mean is labelled"):
+        fit(FRAME, prior_mean=pd.Series({"a": 1, "b": 2}))
+
+
 def test_names_show_as_typed():
     html = fit(names=["<b>a_1", "$x$"])._repr_html_()
     assert "&lt;b&gt;a_1" in html

@@ -1,6 +1,7 @@
 """Every method catches the usual mistakes in a model, and does not compute on them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import bayes_helpers as bh
@@ -22,6 +23,11 @@ MISTAKES = {
     "no return": (lambda t: None, False, "log_likelihood returned None"),
     "missing data": (lambda t: np.nan * t[0], False, "log_likelihood returned nan at a = "),
     "NaN where there is mass": (lambda t: np.log(t[0] + 1), False, "returned nan at a = -"),
+    "NaN that pandas skips": (
+        lambda t: np.sum(pd.Series([0, 4, 1]) * np.log(t[0]) - 3 * t[0]),
+        False,
+        "negative number|returned nan",
+    ),
     "impossible": (lambda t: -np.inf, False, "-inf (at|in) every"),
     "text": (lambda t: "1.0", False, "must return a real number"),
     "random": (lambda t: NOISE.normal(), False, "two answers"),
@@ -71,6 +77,9 @@ def flat_prior(log_likelihood, names, bounds=None):
 
 IMPROPER = {
     "a parameter is unused": flat_prior(lambda t: -(t[..., 0] ** 2), ["a", "b"]),
+    "a bounded one is unused": flat_prior(
+        lambda t: -(t[..., 0] ** 2), ["a", "b"], {"b": (0, None)}
+    ),
     "only a sum is known": flat_prior(lambda t: -(t.sum(-1) ** 2), ["a", "b"]),
     "slow tails": flat_prior(lambda t: -0.4 * np.log1p(t[..., 0] ** 2), ["a"]),
     "1/x": flat_prior(lambda t: -np.log(t[..., 0]) - t[..., 0], ["a"], {"a": (0, None)}),

@@ -22,7 +22,7 @@ QUOTED = [
     (4, "coin_grid", dict(high=0.7), "mass outside the range", "0.07", "0.07% of mass"),
     (4, "challenger", dict(prior_variance=0.25), "risk per ring at 31 °F", "42%", "to 42%"),
     (5, "weighting", dict(width=0.3), "ESS", "54", "again about 55"),
-    (5, "weighting", dict(width=0.3), "Pareto k", "0.75", "Only Pareto $k$ objects"),
+    (5, "weighting", dict(width=0.3), "Pareto k", "0.75", "only Pareto $k$ objects"),
     (6, "chains", dict(warmup=200, length=3000), "R-hat", "1.00", "needs the longer run too"),
     (7, "mass", dict(correlation=0.999), "steps without", "140", "needs 140 steps"),
     (7, "paths", dict(step_size=0.7), "divergent", "3", "collapses beyond 0.63"),

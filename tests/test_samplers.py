@@ -99,6 +99,14 @@ def test_explicit_settings_give_exactly_that_run_and_its_diagnostics():
     assert "Not reliable" in repr(result)
 
 
+@each_chain_sampler
+@pytest.mark.parametrize("warmup", [0, 5, 400])
+def test_a_run_of_given_length_is_tuned_and_kept_whole(method, warmup):
+    result = method(KNOWN["a line"].model, rng=0, warmup=warmup, draws=300)
+    assert result.draws.shape == (32, 300, 2)
+    assert_within_error(result, KNOWN["a line"])
+
+
 def test_metropolis_accepts_at_the_rate_that_theory_gives():
     result = bh.metropolis(bh.examples.gaussian([[1]]), rng=0, step_size=3, draws=2000)
     assert_allclose(result.acceptance_rate, 2 / np.pi * np.arctan(2 / 3), atol=0.01)
@@ -109,6 +117,7 @@ def test_ess_and_rhat_match_theory_for_known_chains():
     for t in range(1, 20_000):
         chains[:, t] = 0.8 * chains[:, t - 1] + 0.6 * rng.normal(size=4)
     assert_allclose(bh.ess(chains), 80_000 / 9, rtol=0.1)
+    assert bh.ess(np.ones(100)) == 1
     assert bh.rhat(chains) < 1.01 < bh.rhat(chains + np.array([[0], [0], [0], [1]]))
 
 
@@ -169,7 +178,7 @@ def test_rejection_sampling_is_exact_and_checks_its_bound():
     result = bh.rejection(model, proposal, np.log(2), rng=0)
     assert stats.kstest(result.draws[:, 0], "norm").pvalue > 1e-3
     assert_allclose([result.acceptance_rate, result.log_evidence], [0.5, 0], atol=0.013)
-    with pytest.raises(ValueError, match="log_bound is 0.5, but"):
+    with pytest.raises(ValueError, match=r"log_bound is 0\.5, but"):
         bh.rejection(model, proposal, 0.5, rng=0)
 
 

@@ -137,6 +137,10 @@ def require_resolved(target: Unbounded, peak: Peak) -> None:
     """Raise if the peak's mass is finite only because the floats run out."""
     for d, name in enumerate(target.model.names):
         low, high = reach((target.model.low[d], target.model.high[d]))
+        if not peak.centre[d] < high:
+            raise InferenceError(
+                f"There is no mode: the density does not fall off along {name}. {IMPROPER}"
+            )
         ends = peak.centre + np.outer(
             np.array([low, high]) - peak.centre[d], np.eye(target.size)[d]
         )

@@ -2,7 +2,10 @@
 
 from typing import Any
 
-IMPROPER = "The posterior may be improper (its total mass infinite): use a proper prior."
+IMPROPER = (
+    "The posterior may be improper (its total mass infinite): use a proper prior, and check that "
+    "log_likelihood uses every parameter and is not negated."
+)
 
 
 class InferenceError(RuntimeError):

@@ -12,7 +12,7 @@ from ..posterior import Posterior
 from .chains.moves import Field
 from .climbing import Peak, climb, require_resolved
 from .errors import InferenceError
-from .peaks import separate_modes, survey
+from .peaks import find_peaks, separate_modes
 from .unbounded import Unbounded
 from .weights import MAX_PARETO_K, pareto_k
 
@@ -35,17 +35,20 @@ class Gaussian(Posterior):
     pareto_k: float
     efficiency: float
 
-    def _trust(self) -> str:
+    @property
+    def verdict(self) -> str:
+        """How far to trust q, in a sentence. It cannot speak for modes that q does not reach."""
         # Pareto k ignores scale, so it can be high even when the ratios hardly vary.
         if self.efficiency > 0.9:
-            verdict = "q is close to the posterior around this mode."
-        elif self.efficiency < 0.5:
-            verdict = "Not reliable: q misses part of the posterior."
-        elif self.pareto_k > MAX_PARETO_K:
-            verdict = "Rough: the posterior has heavier tails, so q is probably too narrow."
-        else:
-            verdict = "Rough: the posterior's shape differs from that of q."
-        return f"Pareto k {self.pareto_k:z.2f}, efficiency {self.efficiency:.0%}. {verdict}"
+            return "Close: q matches the posterior around this mode."
+        if self.efficiency < 0.5:
+            return "Not reliable: q misses part of the posterior."
+        if self.pareto_k > MAX_PARETO_K:
+            return "Rough: the posterior has heavier tails, so q is probably too narrow."
+        return "Rough: the posterior's shape differs from that of q."
+
+    def _trust(self) -> str:
+        return f"Pareto k {self.pareto_k:z.2f}, efficiency {self.efficiency:.0%}. {self.verdict}"
 
     def _quantiles(self, levels: Array) -> Array:
         sd = np.linalg.norm(self._factor, axis=1)
@@ -89,7 +92,7 @@ def gaussian_fields(
 def only_peak(target: Unbounded, start: ArrayLike | None) -> Peak:
     """Return the peak above `start` or, without one, the posterior's only peak."""
     if start is None:
-        peaks = survey(target)
+        peaks = find_peaks(target)
         if len(peaks) > 1:
             raise InferenceError(
                 f"{separate_modes(target, peaks)} One Gaussian cannot stand for both. Give start "
@@ -102,5 +105,6 @@ def only_peak(target: Unbounded, start: ArrayLike | None) -> Peak:
     target.model.check(target.theta(z + np.array([[0], [1e-4]])), probing=True)
     peak = climb(target, z, np.full(target.size, 0.1))
     require_resolved(target, peak)
+    target.model.check_peak(target.theta(peak.centre))
     target.check_gradient(peak.centre, peak.factor)
     return peak

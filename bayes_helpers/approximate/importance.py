@@ -12,7 +12,7 @@ from ..inputs import Array, Seed
 from ..model import Model
 from .draws import Draws, moments
 from .errors import InferenceError
-from .peaks import survey
+from .peaks import MAX_PEAKS, find_peaks
 from .unbounded import Unbounded
 from .weights import MAX_PARETO_K, pareto_k, propose, require_room
 
@@ -42,9 +42,14 @@ class Weighted(Draws):
 
     def _describe(self) -> tuple[str, str]:
         facts = f"log evidence {self.log_evidence:z.2f}, ESS {self.ess:,.0f}, Pareto k {self.pareto_k:z.2f}"
-        sound = self.pareto_k < MAX_PARETO_K and self.ess >= 100
+        sound = self.ess >= 100 and (self.pareto_k < MAX_PARETO_K or _slight(self.weights))
         verdict = "" if sound else ". Not reliable: a few draws carry the weight."
         return f"Importance sampling, {len(self.draws):,} draws", facts + verdict
+
+
+def _slight(shares: Array) -> bool:
+    """Pareto k ignores scale. In a very long run, a tail whose every draw is tiny does no harm."""
+    return bool(len(shares) > 100_000 and shares.max() < 2e-4)
 
 
 def weigh(model: Model, draws: Array, log_weights: Array) -> Weighted:
@@ -102,17 +107,16 @@ def importance(
         # The covariance is an average too, and its terms have a heavier tail than the weights.
         with np.errstate(all="ignore"):
             spread = np.sum(((result.draws - result.mean) / result.sd) ** 2, axis=1)
-            k = max(
-                result.pareto_k,
-                pareto_k(np.nan_to_num(log_weights + np.log1p(spread), nan=-np.inf)),
-            )
-        if result.ess >= ENOUGH_ESS and k < MAX_PARETO_K:
+            terms = np.nan_to_num(log_weights + np.log1p(spread), nan=-np.inf)
+        k = max(result.pareto_k, pareto_k(terms))
+        if result.ess >= ENOUGH_ESS and (k < MAX_PARETO_K or _slight(special.softmax(terms))):
             return result
         if count >= min(MAX_DRAWS, 2e7 / target.size):
             raise InferenceError(
                 f"The weights are not reliable after {count:,} draws (ESS {result.ess:,.0f}, Pareto k "
                 f"{k:.2f}). The posterior has too many parameters, is too far from elliptical, or "
-                "has tails so heavy that it may be improper. Try bh.hmc.",
+                "has tails so heavy that it may be improper. Try bh.hmc, "
+                "with bounds that keep one mode if there are several.",
                 result,
             )
         count *= 4
@@ -123,7 +127,12 @@ class _Mixture:
 
     def __init__(self, target: Unbounded, rng: np.random.Generator) -> None:
         self.target, self.rng = target, rng
-        self.parts = [(peak.centre, peak.factor) for peak in survey(target)]
+        self.parts = [(peak.centre, peak.factor) for peak in find_peaks(target)]
+        if len(self.parts) >= MAX_PEAKS:
+            raise InferenceError(
+                f"The posterior has {MAX_PEAKS} or more separate modes, and some may not have been "
+                "found. If they are relabellings of one another, let the prior fix an order."
+            )
         self.standard = stats.multivariate_t(np.zeros(target.size), df=4)
 
     def draw(self, count: int) -> tuple[Array, Array, Array]:

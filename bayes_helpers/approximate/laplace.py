@@ -54,13 +54,14 @@ def laplace(model: Model, *, start: ArrayLike | None = None) -> Laplace:
     target = Unbounded(model)
     mode, height, basis = only_peak(target, start)
     target.insist(mode + 3 * np.vstack([basis.T, -basis.T]))
-    for step in np.maximum([0.01, 0.001], np.sqrt(1e-11 * abs(height))):
+    # Shorter steps suit a curved ridge, and longer ones a model with float32 rounding.
+    for step in np.maximum([0.01, 0.001, 0.1, 0.3], np.sqrt(1e-11 * abs(height))):
         if (factor := _inverse_root(target, mode, basis, step)) is not None:
             break
     else:
         raise InferenceError(
             f"There is no smooth mode with negative curvature at {model.where(target.theta(mode))}. "
-            "The top is flat, has a kink, or lies at an edge that needs bounds. Or the data leave "
+            "The top is flat, has a kink, or lies at an edge, where a bound should be. Or the data leave "
             f"some direction free. {IMPROPER}"
         )
     log_evidence = height + target.size / 2 * np.log(2 * np.pi) + np.linalg.slogdet(factor)[1]
@@ -86,4 +87,4 @@ def _inverse_root(target: Unbounded, mode: Array, basis: Array, step: float) -> 
     root = directions / np.sqrt(bends)
     # At a kink or a flat top, what looks like curvature depends on the step that measures it.
     steady = np.abs(root.T @ (fine - coarse) @ root).max() < 0.05
-    return basis @ root if steady and np.abs(slope @ root).max() < 0.01 else None
+    return basis @ root if steady and np.abs(slope @ root).max() < 0.01 + step / 5 else None

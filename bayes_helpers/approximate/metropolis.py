@@ -33,9 +33,10 @@ def metropolis(
 ) -> Chains:
     """Sample the posterior with random-walk Metropolis.
 
-    By default the sampler tunes itself, keeps every D-th step (fewer in a long run), and runs until R-hat < 1.01 and
-    bulk and tail ESS ≥ 1,000, and each sd is known to 5%. Give `draws`, `warmup` or `step_size`, and you get exactly that
-    run, every step kept, whatever its diagnostics say.
+    By default the sampler tunes itself, keeps every D-th step (fewer in a long run), and runs
+    until R-hat < 1.01, bulk and tail ESS ≥ 1,000, and each sd has a standard error below 5%.
+    Give `draws`, `warmup` or `step_size`, and you get exactly that run, every step kept,
+    whatever its diagnostics say.
 
     Parameters
     ----------

@@ -135,6 +135,8 @@ def _maximise(
     free = np.tril_indices(size) if family == "full" else np.diag_indices(size)
     shift_to_q = np.linalg.solve(factor, basis)
 
+    blocked: list[Array] = []  # draws from any q tried that reached outside the support
+
     def unpack(unknowns: Array) -> tuple[Array, Array]:
         stretch = np.zeros((size, size))
         stretch[free] = unknowns[size:]
@@ -147,6 +149,8 @@ def _maximise(
         elbo = log_ratios(
             shift, stretch, noise, lambda x: target.log_density(mean + x @ factor.T)
         ).mean()
+        if elbo == -np.inf:
+            blocked.append(mean + (shift + noise @ stretch.T) @ factor.T)
         by_shift, by_stretch = elbo_gradient(
             shift,
             stretch,
@@ -169,6 +173,8 @@ def _maximise(
         unknowns = np.zeros(size + len(free[0]))
         options = {"gtol": 3e-3, "ftol": 1e-5, "maxiter": 300}
         best = optimize.minimize(cost, unknowns, jac=True, method="L-BFGS-B", options=options)
+    if blocked and best.jac @ best.jac > size * TOLERANCE:
+        _require_support(target, blocked[-1][target.log_density(blocked[-1]) == -np.inf])
     shift, stretch = unpack(best.x)
     gain = max(-best.fun, best.jac @ best.jac) / size if best.fun < 1e30 else np.inf
     return mean + factor @ shift, factor @ stretch, gain
@@ -179,5 +185,5 @@ def _require_support(target: Unbounded, impossible: Array) -> None:
         target.insist(impossible)
         raise InferenceError(
             f"The model is -inf at {target.model.where(target.theta(impossible[0]))}, where a Gaussian "
-            "has mass, so the ELBO is -inf. Give bounds for the parameters that have them."
+            "has mass, so the ELBO is -inf. Give bounds that end where the model's support does."
         )

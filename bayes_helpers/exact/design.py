@@ -1,6 +1,7 @@
 """Check regression data, and reduce it to a triangle whose size does not depend on N."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,6 +62,23 @@ class Design:
         matrix = self.rows(X)
         triangle = absorb(self.triangle, matrix, _targets(X, y, matrix.shape))
         return Design(read_only(triangle), self.n + len(matrix), self.columns)
+
+    def ordered(self, value: ArrayLike, name: str) -> ArrayLike:
+        """Put a pandas Series or DataFrame that is labelled by X's columns into their order."""
+        labelled: Any = value
+        if self.columns is None or not hasattr(value, "iloc"):
+            return value
+        for axis, index in enumerate(labelled.axes):
+            labels = list(map(str, index))
+            if sorted(labels) == sorted(self.columns):
+                labelled = labelled.take(
+                    [labels.index(column) for column in self.columns], axis=axis
+                )
+            elif list(index) != list(range(len(index))):
+                raise ValueError(
+                    f"{name} is labelled {labels}, but X has the columns {list(self.columns)}."
+                )
+        return labelled
 
     def rows(self, X: ArrayLike) -> Array:
         """Return new inputs as a matrix with this design's columns, in this design's order."""

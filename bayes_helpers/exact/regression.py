@@ -138,7 +138,8 @@ def condition(
 ) -> Regression:
     """Combine reduced data with a prior, which enters as D more rows of data."""
     size = design.size
-    m = inputs.vector(prior_mean, "prior_mean")
+    prior_variance = design.ordered(prior_variance, "prior_variance")
+    m = inputs.vector(design.ordered(prior_mean, "prior_mean"), "prior_mean")
     if len(m) not in (1, size):
         raise ValueError(f"prior_mean has {len(m)} values, but X has {size} columns.")
     m = np.full(size, m)

@@ -165,6 +165,6 @@ def _brief(value: Any) -> str:
         return f"{value!r:.80}"
     digits: Any = {"all": "{:.6g}".format}
     text = np.array2string(
-        np.asarray(value), separator=", ", threshold=8, edgeitems=2, formatter=digits
+        np.asarray(value), separator=", ", threshold=8, edgeitems=1, formatter=digits
     )
     return " ".join(text.split()) + (f" of shape {np.shape(value)}" if np.size(value) > 8 else "")

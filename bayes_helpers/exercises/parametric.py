@@ -96,6 +96,7 @@ EXERCISES: dict[str, Exercise | Question] = {
             "H is the precision, so its log determinant is subtracted.": (
                 lambda top, H: _evidence(top, np.linalg.inv(H))
             ),
+            "The log determinant has a factor ½.": lambda top, H: _evidence(top, H @ H),
             "There is a factor √(2π) for each of the D parameters.": (
                 lambda top, H: _evidence(top, H) - (len(H) - 1) / 2 * np.log(2 * np.pi)
             ),
@@ -107,7 +108,7 @@ EXERCISES: dict[str, Exercise | Question] = {
             "That is the log of the Bayes factor.": _log_bayes_factor,
             "That is the other way up.": lambda: np.exp(-_log_bayes_factor()),
         },
-        rtol=0.02,
+        rtol=0.03,
     ),
     "9.1": Question(
         "b",
@@ -167,6 +168,7 @@ EXERCISES: dict[str, Exercise | Question] = {
             "Your first part is the whole variance. Find π(1 - π) for each draw, then average.": (
                 lambda p: (p.mean() * (1 - p.mean()), p.var())
             ),
+            "Return the two parts in the other order.": lambda p: (p.var(), np.mean(p * (1 - p))),
             "Your second part is an sd.": lambda p: (np.mean(p * (1 - p)), p.std()),
             "Use ddof=0, so that the parts add up exactly.": lambda p: (
                 np.mean(p * (1 - p)),

@@ -39,8 +39,8 @@ def _chains_like_the_bioassay(correlation: float) -> tuple[Array]:
 
 
 @cache
-def _school_one() -> tuple[float, float]:
-    """The posterior means of θ₁ and μ, from a grid over μ and τ."""
+def _school_one() -> tuple[float, float, float]:
+    """The posterior means of θ₁ and μ, and E[μ] + E[τ] E[η₁], from a grid over μ and τ."""
     table = datasets.eight_schools()
     y, variance = table["effect"], table["standard_error"] ** 2
     mu, tau = np.linspace(-20, 30, 101)[:, None, None], np.arange(0.1, 80, 0.2)[:, None]
@@ -48,7 +48,9 @@ def _school_one() -> tuple[float, float]:
     mass = special.softmax(
         log_prior + examples.log_normal(y, mu, variance + tau**2).sum(-1, keepdims=True)
     )
-    return np.sum(mass * (mu + (y[0] - mu) * tau**2 / (tau**2 + variance[0]))), np.sum(mass * mu)
+    eta = (y[0] - mu) * tau / (tau**2 + variance[0])  # its mean, given μ and τ
+    means = [np.sum(mass * value) for value in (mu + tau * eta, mu, tau, eta)]
+    return means[0], means[1], means[1] + means[2] * means[3]
 
 
 F, LOG_Q = np.array([1.0, 4.0, -2.0]), np.array([-1.0, -2.5, -0.5])
@@ -123,6 +125,7 @@ EXERCISES: dict[str, Exercise | Question] = {
             "Your ratio of q is upside down.": lambda a, b, forth, back: _accept(
                 b - a + forth - back
             ),
+            "That is the log of the probability.": lambda a, b, f, r: min(0, b - a + r - f),
             "A probability cannot exceed 1.": lambda a, b, forth, back: np.exp(
                 b - a + back - forth
             ),
@@ -132,6 +135,7 @@ EXERCISES: dict[str, Exercise | Question] = {
         _risk,
         [_chains_like_the_bioassay(0.8), _chains_like_the_bioassay(0.5)],
         {
+            "Keep the shape (chain, draw) when you call bh.ess.": lambda a: _risk(a.ravel()),
             "The draws are correlated. Divide by the root of the ESS, and not of their number.": (
                 lambda a: (_risk(a)[0], special.expit(a).std() / np.sqrt(a.size))
             ),
@@ -177,6 +181,9 @@ EXERCISES: dict[str, Exercise | Question] = {
             "The momentum's energy is half of r·r.": lambda a, r, b, s: _accept(
                 b - a + r @ r - s @ s
             ),
+            "A probability cannot exceed 1.": lambda a, r, b, s: np.exp(
+                b - a + (r @ r - s @ s) / 2
+            ),
             "The sign is wrong: a gain in energy makes acceptance less likely.": (
                 lambda a, r, b, s: _accept(a - b + (s @ s - r @ r) / 2)
             ),
@@ -184,7 +191,10 @@ EXERCISES: dict[str, Exercise | Question] = {
     ),
     "7.4": Exercise(
         lambda: _school_one()[0],
-        slips={"That is the mean of μ. Add the school's own τη.": lambda: _school_one()[1]},
+        slips={
+            "That is the mean of μ. Add the school's own τη.": lambda: _school_one()[1],
+            "Average last, because τ and η are correlated.": lambda: _school_one()[2],
+        },
         atol=0.3,
     ),
 }

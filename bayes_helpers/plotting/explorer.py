@@ -31,8 +31,8 @@ def explore(
     ----------
     draw : callable
         Adds marks or ordinary matplotlib artists to the axes: one Axes, or a list if there are
-        several panels. It may return a dict of numbers, or a `Table`, to show under the picture. Its docstring
-        is the caption.
+        several panels. It may return a dict of numbers, or a `Table`, to show under the picture.
+        Its docstring is the caption.
     panels : dict
         One for each panel, passed to `Axes.set`. Limits left out are fixed by the first picture.
         `draw` may change limits, labels or titles, but such a frame is far slower.
@@ -54,6 +54,10 @@ def explore(
     >>> line.readout
     {'height at 0.5': 0.25}
     """
+    if clash := {"height", "rows"} & set(inspect.signature(draw).parameters):
+        raise ValueError(
+            f"explore uses {clash.pop()!r} for the layout. Rename that argument of draw."
+        )
     explorer = Explorer(draw, partial(figure, *panels, height=height, rows=rows), arguments)
     close_when_cell_reruns(explorer.close)
     explorer.show()

@@ -10,7 +10,7 @@ from ..batches import progress
 from ..climbing import Peak, half_widths
 from ..draws import moments
 from ..errors import IMPROPER, InferenceError, NoModeError
-from ..peaks import separate_modes, survey
+from ..peaks import find_peaks, separate_modes
 from ..unbounded import Unbounded
 from ..weights import require_room
 from .ensemble import Ensemble, Sampler, Stretch
@@ -47,7 +47,10 @@ def run(
             ensemble = Ensemble(target, sampler, z, factor, rng, bar)
             if automatic:
                 return _until_reliable(ensemble, peaks)
-            ensemble.warm_up(sampler.acceptance_rates[0], warmup)
+            if warmup is None:
+                ensemble.warm_up(sampler.acceptance_rates[0])
+            else:
+                ensemble.warm_up_for(warmup, sampler.acceptance_rates[0])
         else:
             ensemble = Ensemble(target, sampler, z, np.eye(target.size), rng, bar)
             ensemble.step_size = step_size
@@ -69,7 +72,7 @@ def _starting_points(
         target.check_gradient(z[0], factor)
         return z, factor, []
     try:
-        peaks = survey(target)
+        peaks = find_peaks(target)
     except NoModeError:
         peaks = [Peak(0 * identity[0], float(target.log_density(0 * identity[0])), identity)]
         if peaks[0].height == -np.inf:
@@ -100,6 +103,12 @@ def _until_reliable(ensemble: Ensemble, peaks: list[Peak]) -> Chains:
     if result.reliable:
         _require_light_tails(ensemble.target.model, result)
         return result
+    if ensemble.walled:
+        raise InferenceError(
+            "No convergence: trajectories keep running into an edge where the model becomes -inf. "
+            "Declare it in bounds, or use bh.metropolis.",
+            result,
+        )
     if diverged:
         raise InferenceError(
             f"The run had divergences ({diverged.divergences:,}), and smaller steps were no cure: the "
@@ -126,7 +135,7 @@ def _require_light_tails(model: Model, result: Chains) -> None:
         result.draws[:2, -1, None, None, None] + strides, probing=True
     ).swapaxes(0, 1)
     heavy = (far > near - 3.01 * np.log(100)).all(axis=0).any(axis=0)
-    heavy |= result.sd_error >= MAX_SD_ERROR
+    heavy |= ~(result.sd_error < MAX_SD_ERROR)
     if heavy.any():
         raise InferenceError(
             f"The tails of {result.names[int(heavy.argmax())]} are too heavy for its sd to be estimated, "
@@ -175,5 +184,5 @@ def _trapped(z: Array, peaks: list[Peak]) -> bool:
 def _summarise(ensemble: Ensemble, kept: Stretch) -> Chains:
     z, _, accepted, divergent = (part.swapaxes(0, 1) for part in kept)
     theta, names = ensemble.target.theta(z), tuple(ensemble.target.model.names)
-    facts = float(accepted.mean()), float(ensemble.step_size), divergent, ensemble.sampler.name
-    return Chains(names, *moments(theta), theta, *facts)
+    rates = float(accepted.mean()), float(ensemble.step_size)
+    return Chains(names, *moments(theta), theta, *rates, divergent, ensemble.sampler.name)

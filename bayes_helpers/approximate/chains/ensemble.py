@@ -51,8 +51,14 @@ class Ensemble:
     ) -> None:
         self.target, self.sampler, self.rng, self.bar = target, sampler, rng, bar
         self.step_size, self.tuned, self.calls = sampler.step_size, False, 0
+        self.strays, self.tunings = 0.0, 0  # how much of tuning was spent leaving the support
         self.reach = 1.0  # a factor on the length of HMC's trajectories
         self.rescale(z, factor)
+
+    @property
+    def walled(self) -> bool:
+        """Do paths often end where the model is -inf, with no bound declared there?"""
+        return self.strays > 0.005 * self.tunings
 
     def rescale(self, z: Array, factor: Array) -> None:
         self.centre, self.factor = z.mean(axis=0), factor
@@ -82,7 +88,9 @@ class Ensemble:
                 move = self.sampler.step(self)
                 self.state = move.state
                 accepted[t] += move.accepted
-                divergent[t] |= move.divergent
+                # Where the support has edges, a path that leaves it is no sign of a funnel.
+                inside = move.proposal.log_density > -np.inf if self.walled else True
+                divergent[t] |= move.divergent & inside
                 if aim is not None:
                     self._tune(move, aim, gain=1 / np.sqrt((1 + t) * (1 - aim) * thin))
                 elif move.proposal.log_density.min() == -np.inf:
@@ -96,29 +104,27 @@ class Ensemble:
         """Lengthen the step if more is accepted than we aim for, and shorten it if less."""
         # Trajectories that stray from the support need to be shorter, not finer.
         strayed = float(np.mean(move.strayed))
+        self.strays, self.tunings = self.strays + strayed, self.tunings + 1
         self.reach = min(1.0, self.reach * np.exp(gain * (0.3 - strayed) / 2))
         miss = move.probability.mean() - aim * (1 - strayed)
         self.step_size = min(self.step_size * np.exp(gain * miss), 4 * self.sampler.step_size)
 
-    def warm_up(self, aim: float, steps: int | None = None) -> None:
-        """Tune in windows of doubling length: for `steps` steps, or until the scale has settled."""
-        self.tuned, thin = True, self.sampler.stride if steps is None else 1
-        limit = self.calls + self.sampler.budget / 4
-        windows = (
-            [8 * 2**k for k in range(8)]
-            if steps is None
-            else np.diff(steps * np.r_[0, 1, 3, 7, 14] // 16)
-        )
+    def warm_up(self, aim: float) -> None:
+        """Tune in windows of doubling length until the scale settles, then the step size alone."""
+        self.tuned, thin, limit = True, self.sampler.stride, self.calls + self.sampler.budget / 4
+        for window in 8 * 2 ** np.arange(8):
+            settled = self._learn_scale(self.advance(window, thin, aim))
+            if (settled and window > 8) or self.calls > limit:
+                break
+        self.advance(max(6, window // 4), thin, aim)
+
+    def warm_up_for(self, steps: int, aim: float) -> None:
+        """The same, in exactly this many steps."""
+        self.tuned = True
+        windows = [window for window in steps * np.array([1, 2, 4, 7]) // 16 if window >= 2]
         for window in windows:
-            if window >= 2:
-                settled = self._learn_scale(self.advance(window, thin, aim))
-                if steps is None and ((settled and window > 8) or self.calls > limit):
-                    break
-        self.advance(
-            max(6, window // 4) if steps is None else steps - sum(w for w in windows if w >= 2),
-            thin,
-            aim,
-        )
+            self._learn_scale(self.advance(window, aim=aim))
+        self.advance(steps - sum(windows), aim=aim)
 
     def _learn_scale(self, stretch: Stretch) -> bool:
         """Whiten by the covariance of all the chains. Return whether that changed little."""

@@ -48,7 +48,10 @@ def _diagnose(function: Any, draws: Array, **options: Any) -> Array:
     if draws.shape[1] < 4 or (function == array_stats.rhat and len(draws) < 2):
         return np.full(draws.shape[2:], np.nan)
     with np.errstate(all="ignore"):  # a chain that never moved has no variance
-        return read_only(np.asarray(function(draws, chain_axis=0, draw_axis=1, **options)))
+        values = np.asarray(function(draws, chain_axis=0, draw_axis=1, **options))
+    if function == array_stats.ess:  # which would count the copies of a stuck draw as independent
+        values = np.where(np.ptp(draws, axis=(0, 1)) == 0, 1.0, values)
+    return read_only(values)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -96,7 +96,7 @@ def evaluate(model: Model, axes: Sequence[Axis], counts: Sequence[int]) -> Grid:
     return normalise(model, cuts, log_terms(model, cuts))
 
 
-def log_terms(model: Model, cuts: Sequence[Cuts]) -> Array:
+def log_terms(model: Model, cuts: Sequence[Cuts], probing: bool = False) -> Array:
     """Return log(p̃ₖ Δₖ) for every cell, without ever holding all the midpoints at once."""
     shape = tuple(len(cut.midpoints) for cut in cuts)
 
@@ -106,8 +106,10 @@ def log_terms(model: Model, cuts: Sequence[Cuts]) -> Array:
 
     terms = reduce(np.add.outer, [np.log(cut.widths) for cut in cuts]).ravel()
     for part in batches(math.prod(shape)):
-        terms[part] += model.log_joint(midpoints(np.arange(part.start, part.stop)))
-    model.check(midpoints(np.array([terms.argmax(), len(terms) // 3, len(terms) // 2])))
+        terms[part] += model.log_joint(midpoints(np.arange(part.start, part.stop)), probing=probing)
+    best, other = midpoints(np.array([terms.argmax(), len(terms) // 3]))
+    model.check(np.array([best, other]), probing=True)
+    model.check_peak(best)
     return terms.reshape(shape)
 
 

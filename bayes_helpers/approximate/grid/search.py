@@ -22,7 +22,7 @@ FIRST_COUNTS = {1: 1000, 2: 64, 3: 24, 4: 14, 5: 11, 6: 10}
 def stretched_axes(model: Model) -> list[StretchedAxis]:
     """Return axes that reach seven sds beyond every peak."""
     _first_counts(model)
-    peaks = find_peaks(Unbounded(model), effort=2**16 if model.vectorized else 2**13)
+    peaks = find_peaks(Unbounded(model), thorough=True)
     axes = []
     for d, bounds in enumerate(zip(model.low, model.high, strict=True)):
         centres, sds = np.array([(peak.centre[d], peak.sd[d]) for peak in peaks]).T
@@ -35,12 +35,12 @@ def stretched_axes(model: Model) -> list[StretchedAxis]:
 
 def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
     """Return the first grid that is wide enough, smooth enough and agrees with a coarser one."""
-    counts, previous = _first_counts(model), None
+    counts, previous, insisted = _first_counts(model), None, False
     limit = 20_000_000 if model.vectorized else 2_000_000
     while math.prod(counts.tolist()) <= limit:
         cuts = [axis.cut(count) for axis, count in zip(axes, counts, strict=True)]
-        terms = log_terms(model, cuts)
-        result = normalise(model, cuts, terms)
+        terms = log_terms(model, cuts, probing=True)
+        result = normalise(model, cuts, terms if terms.max() > -np.inf else log_terms(model, cuts))
         wider = [_widen(axis, result, d) for d, axis in enumerate(axes)]
         growth = np.array(
             [(a.stop - a.start) / (b.stop - b.start) for a, b in zip(wider, axes, strict=True)]
@@ -48,6 +48,9 @@ def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
         coarseness, at_cliff = np.array(
             [_texture(terms, result.mass, d) for d in range(len(axes))]
         ).T
+        if at_cliff.max() > 1e-6 and not insisted:
+            log_terms(model, cuts)  # a NaN is harmless only in cells that nothing comes near
+            insisted = True
         if growth.max() > 1:
             axes, previous, cause = wider, None, "its tails reach very far"
         elif coarseness.max() > 1:
@@ -61,7 +64,7 @@ def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
         counts = np.ceil(counts * growth).astype(int)
     raise InferenceError(
         f"No grid of up to {limit:,} cells resolves this posterior: {cause}. Give bounds where "
-        "the prior ends, centre any predictors, and check that the posterior is proper. "
+        f"the prior ends, and centre any predictors. {IMPROPER} "
         + ("" if model.vectorized else "vectorized=True allows ten times as many cells. ")
         + "Otherwise set ranges and points yourself, or use a method that samples."
     )

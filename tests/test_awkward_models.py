@@ -1,0 +1,97 @@
+"""Sound models, written as students write them or with many modes, get the right answer."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special, stats
+
+import bayes_helpers as bh
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_true_period_is_found_among_many_false_ones(seed):
+    rng = np.random.default_rng(seed)
+    times, period = np.sort(rng.uniform(0, 100, 40)), rng.uniform(2, 9)
+    y = 2 * np.sin(2 * np.pi * times / period + 1) + rng.normal(0, 0.7, 40)
+
+    def log_likelihood(t):
+        wave = t[..., 2:] * np.sin(2 * np.pi * times / t[..., :1] + t[..., 1:2])
+        return bh.log_normal(y, wave, 0.49).sum(-1)
+
+    bounds = {"period": (1, 20), "phase": (-np.pi, np.pi), "size": (0, 10)}
+    result = bh.importance(
+        bh.Model(lambda t: 0.0, log_likelihood, list(bounds), bounds, vectorized=True), rng=0
+    )
+    assert abs(result.mean[0] - period) < 4 * result.sd[0] < 0.2
+
+
+def test_all_24_relabellings_of_a_mixture_count_towards_its_evidence():
+    groups = np.random.default_rng(1).normal([[10], [20], [30], [40]], 1, (4, 25))
+    model = bh.Model(
+        lambda t: bh.log_normal(t, 25, 400).sum(-1),
+        lambda t: special.logsumexp(
+            bh.log_normal(groups.reshape(-1, 1), t[..., None, :], 1), axis=-1
+        ).sum(-1),
+        list("abcd"),
+        vectorized=True,
+    )
+    one = sum(
+        bh.gaussian_gaussian(y, prior_mean=25, prior_variance=400, noise_variance=1).log_evidence
+        for y in groups
+    )
+    result = bh.importance(model, rng=0)
+    assert_allclose(result.log_evidence, one + np.log(24), atol=4 / np.sqrt(result.ess))
+
+
+@pytest.mark.parametrize("method", [bh.grid, bh.laplace])
+def test_the_log_of_a_density_that_underflows_far_away_is_fine(method):
+    result = method(
+        bh.Model(lambda t: 0.0, lambda t: math.log(math.exp(-((t[0] - 1.2) ** 2) / 2)), ["a"])
+    )
+    assert_allclose([result.mean[0], result.sd[0]], [1.2, 1], rtol=1e-4)
+
+
+def test_a_nan_in_cells_without_mass_does_not_stop_the_grid():
+    rng = np.random.default_rng(0)
+    X = bh.polynomial_features(rng.uniform(20, 70, 60), 1)
+    y = rng.random(60) < special.expit(X @ [-7, 0.16])
+
+    def naive(w):
+        p = 1 / (1 + np.exp(-w @ X.T))
+        return np.sum(y * np.log(p) + (1 - y) * np.log(1 - p), axis=-1)
+
+    careful = bh.examples.logistic_regression(X, y, 100)
+    result = bh.grid(bh.Model(careful.log_prior, naive, ["a", "b"], vectorized=True))
+    assert_allclose(result.mean, bh.grid(careful).mean, rtol=1e-3)
+
+
+@pytest.mark.parametrize("n", [200, 5000])
+def test_laplace_copes_with_a_likelihood_in_float32(n):
+    y = np.random.default_rng(2).normal(3, 2, n).astype(np.float32)
+    result = bh.laplace(
+        bh.Model(lambda t: 0.0, lambda t: -((y - float(t[0])) ** 2).sum() / 8, ["mu"])
+    )
+    assert_allclose(
+        [(result.mean[0] - y.mean()) * np.sqrt(n) / 2, result.sd[0] * np.sqrt(n) / 2],
+        [0, 1],
+        atol=0.03,
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_hmc_copes_with_a_prior_that_is_an_if_statement(seed):
+    model = bh.Model(
+        lambda t: 0.0 if 0 < t[0] < 1 else -np.inf,
+        lambda t: 2 * np.log(t[0]) + 8 * np.log(1 - t[0]),
+        ["p"],
+    )
+    result = bh.hmc(model, rng=seed)
+    assert abs(result.mean[0] - stats.beta(3, 9).mean()) < 4 * result.mcse[0]
+
+
+def test_missing_data_are_named_even_if_the_prior_excludes_the_origin():
+    model = bh.Model(lambda t: 0.0 if 1 < t[0] < 5 else -np.inf, lambda t: np.nan, ["a"])
+    with pytest.raises(ValueError, match="log_likelihood returned nan"):
+        bh.grid(model)
