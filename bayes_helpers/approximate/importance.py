@@ -127,7 +127,7 @@ class _Mixture:
 
     def __init__(self, target: Unbounded, rng: np.random.Generator) -> None:
         self.target, self.rng = target, rng
-        self.parts = [(peak.centre, peak.factor) for peak in find_peaks(target)]
+        self.parts = [(peak.centre, peak.factor) for peak in find_peaks(target, thorough=True)]
         if len(self.parts) >= MAX_PEAKS:
             raise InferenceError(
                 f"The posterior has {MAX_PEAKS} or more separate modes, and some may not have been "

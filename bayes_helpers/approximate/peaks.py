@@ -23,9 +23,12 @@ def find_peaks(target: Unbounded, thorough: bool = False) -> list[Peak]:
     and makes the search `thorough`. Even so, a thin spike between the rays can be missed.
     """
     most = 2**16 if target.model.vectorized else 2**13
-    effort = most if thorough else 1024 if target.size <= 3 else 512
+    effort = (
+        most if thorough else 2048 if target.size in (3, 4) else 1024 if target.size < 3 else 512
+    )
     peaks = _climb_new(target, _first_starts(target, max(effort // 8, 128)), [])
-    peaks = _climb_new(target, _hills(target, _that_matter(peaks)[0], 0.3, 1e6, effort), peaks)
+    near, far = (0.3, 1e6) if thorough or target.size == 1 else (2, 3e4)
+    peaks = _climb_new(target, _hills(target, _that_matter(peaks)[0], near, far, effort), peaks)
     if len(peaks) > 1:
         peaks = _climb_new(target, _scatter(target, peaks, most // 2), peaks, climbs=16)
         viewed: list[Peak] = []
