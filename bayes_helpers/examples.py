@@ -163,11 +163,12 @@ class Target:
     xlim: tuple[float, float]
     ylim: tuple[float, float]
     start: tuple[float, float]
+    points: tuple[int, int] | None = None  # for `truth`, where the default would be needlessly fine
 
     @cached_property
     def truth(self) -> Grid:
         """The posterior on a grid, to mark other methods against."""
-        return grid(self.model)
+        return grid(self.model, points=self.points)
 
 
 def targets() -> dict[str, Target]:
@@ -177,6 +178,6 @@ def targets() -> dict[str, Target]:
         "regression": Target(line(), (-2, 1), (-1.5, 3.5), (-1, 0)),
         "bioassay": Target(bioassay(), (-3, 7), (-3, 38), (0, 5)),
         "banana": Target(banana(), (-3.5, 3.5), (-3, 8), (-1.5, 1)),
-        "funnel": Target(funnel(), (-25, 25), (-9, 9), (1, 1)),
+        "funnel": Target(funnel(), (-25, 25), (-9, 9), (1, 1), points=(2001, 100)),
         "two modes": Target(two_modes(), (-6.5, 6.5), (-3, 3), (-4, 0.5)),
     }

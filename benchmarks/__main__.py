@@ -8,7 +8,13 @@ GROUPS = {
     group.__name__: group
     for group in [
         *(browser.sliders, browser.notebooks, exact.imports, exact.regression, exact.grid),
-        *(approximate.samplers, approximate.plain, approximate.gaussians, exact.others),
+        *(
+            approximate.samplers,
+            approximate.plain,
+            approximate.gaussians,
+            approximate.modes,
+            exact.others,
+        ),
     ]
 }
 

@@ -23,11 +23,11 @@ class Canvas:
         self._background: Any = None
         self._scenery: object = None
 
-    def frame(self, draw: Callable[[Any], Any]) -> tuple[Image.Image, Any]:
-        """Return the picture that `draw(axes)` makes, valid until the next, and what it returns."""
+    def frame(self, draw: Callable[[Any], None]) -> Image.Image:
+        """Return the picture that `draw(axes)` makes. It is valid until the next frame."""
         canvas: Any = self.figure.canvas
         try:
-            result = draw(pack(self.figure.axes))
+            draw(pack(self.figure.axes))
             added = self._added()
             if (scenery := self._describe_scenery()) != self._scenery:
                 self._paint_background(added)
@@ -41,7 +41,7 @@ class Canvas:
             for ax in self.figure.axes:
                 ax.containers.clear()
                 ax.set_prop_cycle(None)
-        return pixels(self.figure), result
+        return pixels(self.figure)
 
     def _added(self) -> list[Artist]:
         children = (artist for ax in self.figure.axes for artist in ax.get_children())

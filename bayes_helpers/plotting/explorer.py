@@ -184,8 +184,12 @@ class Explorer:
         return view
 
     def _refresh(self) -> None:
-        self._picture, numbers = self._canvas.frame(partial(self._draw, **self._arguments({})))
+        self._picture = self._canvas.frame(self._draw_and_report)
         self.image.value = _jpeg(self._picture)
+
+    def _draw_and_report(self, axes: Any) -> None:
+        # The readout goes first, so that the browser shows it while we paint the picture.
+        numbers = self._draw(axes, **self._arguments({}))
         self.readout = numbers if isinstance(numbers, Mapping | Table) else {}
         self._status.value = _as_html(self.readout)
 

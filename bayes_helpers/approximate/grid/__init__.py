@@ -59,7 +59,7 @@ def grid(
     else:
         axes = [EvenAxis(low, high) for low, high in _ranges(ranges, model.names)]
     if ranges is None or counts is None:
-        axes, result = refine(model, axes)
+        axes, result = refine(model, axes, ranges_only=counts is not None)
     if counts is not None:
         result = evaluate(model, axes, counts)
     return result
@@ -73,7 +73,7 @@ def _counts(points: Any, size: int) -> list[int]:
     if math.prod(counts) > MAX_CELLS:
         raise ValueError(
             f"points asks for {Decimal(math.prod(counts)):.2e} cells, and the limit is "
-            f"{MAX_CELLS:,}. Use fewer points, or a method that samples instead of a grid."
+            f"{MAX_CELLS:,}. Use fewer points, or bh.importance or bh.hmc in place of a grid."
         )
     return counts
 

@@ -33,8 +33,13 @@ def stretched_axes(model: Model) -> list[StretchedAxis]:
     return axes
 
 
-def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
-    """Return the first grid that is wide enough, smooth enough and agrees with a coarser one."""
+def refine(
+    model: Model, axes: Sequence[Axis], ranges_only: bool = False
+) -> tuple[Sequence[Axis], Grid]:
+    """Return the first grid that is wide enough, smooth enough and agrees with a coarser one.
+
+    With `ranges_only`, it need only be wide enough, and not rest on a handful of cells.
+    """
     counts, previous, insisted = _first_counts(model), None, False
     limit = 20_000_000 if model.vectorized else 2_000_000
     while math.prod(counts.tolist()) <= limit:
@@ -53,6 +58,8 @@ def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
             insisted = True
         if growth.max() > 1:
             axes, previous, cause = wider, None, "its tails reach very far"
+        elif ranges_only and result.mass.max() < 0.02:
+            return axes, result
         elif coarseness.max() > 1:
             growth, previous = np.clip(1.2 * coarseness, 1, 4), None
             cause = "it is a thin ridge, or has features much narrower than its range"
@@ -66,7 +73,7 @@ def refine(model: Model, axes: Sequence[Axis]) -> tuple[Sequence[Axis], Grid]:
         f"No grid of up to {limit:,} cells resolves this posterior: {cause}. Give bounds where "
         f"the prior ends, and centre any predictors. {IMPROPER} "
         + ("" if model.vectorized else "vectorized=True allows ten times as many cells. ")
-        + "Otherwise set ranges and points yourself, or use a method that samples."
+        + "Otherwise set ranges and points yourself, or use bh.hmc."
     )
 
 
@@ -75,7 +82,7 @@ def _first_counts(model: Model) -> np.ndarray:
     if size not in FIRST_COUNTS:
         raise InferenceError(
             f"With {size} parameters, even 15 cells along each make 15^{size} cells. A grid is "
-            f"chosen automatically for up to {max(FIRST_COUNTS)}. Use a method that samples."
+            f"chosen automatically for up to {max(FIRST_COUNTS)}. Use bh.hmc."
         )
     return np.full(size, FIRST_COUNTS[size])
 
