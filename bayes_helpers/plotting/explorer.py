@@ -215,7 +215,7 @@ def _as_html(readout: Mapping[str, object] | Table) -> str:
 
 
 def _jpeg(picture: Image.Image) -> bytes:
-    """JPEG encodes several times as fast as PNG. Full chroma keeps thin coloured lines crisp."""
+    """JPEG encodes several times as fast as PNG. At twice the page's size, it still looks crisp."""
     stream = io.BytesIO()
-    picture.save(stream, "jpeg", quality=90, subsampling=0)
+    picture.save(stream, "jpeg", quality=90)
     return stream.getvalue()
