@@ -112,7 +112,7 @@ class Ensemble:
     def warm_up(self, aim: float) -> None:
         """Tune in windows of doubling length until the scale settles, then the step size alone."""
         self.tuned, thin, limit = True, self.sampler.stride, self.calls + self.sampler.budget / 4
-        for window in 8 * 2 ** np.arange(8):
+        for window in (8 * 2**k for k in range(8)):
             settled = self._learn_scale(self.advance(window, thin, aim))
             if (settled and window > 8) or self.calls > limit:
                 break
