@@ -69,6 +69,13 @@ def exercise_first_slider(page, view):
     assert act(view, view.get_by_role("button", name="Reset").click) == first
 
 
+def exercise_menu(view):
+    menu, first = view.locator("select").first, settled(view)
+    other = 0 if menu.evaluate("menu => menu.selectedIndex") else 1
+    assert act(view, lambda: menu.select_option(index=other)) != first
+    assert act(view, view.get_by_role("button", name="Reset").click) == first
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_stills_turn_into_explorers_that_follow_the_mouse(open_notebook, path):
     code = "".join(cell.source for cell in cells(path) if cell.cell_type == "code")
@@ -80,7 +87,10 @@ def test_stills_turn_into_explorers_that_follow_the_mouse(open_notebook, path):
         run_all(page)
         expect(page.locator(f"{VIEWS} img")).to_have_count(explorers)
         for view in page.locator(VIEWS).all():
-            exercise_first_slider(page, view)
+            if view.locator(".noUi-handle").count():
+                exercise_first_slider(page, view)
+            if view.locator("select").count():
+                exercise_menu(view)
         expect(page.locator(f"{ERRORS}, {VIEWS} [role=alert], mjx-merror")).to_have_count(0)
         too_wide = (
             "all => all.filter(e => e.scrollWidth > e.clientWidth + 1).map(e => e.textContent)"
