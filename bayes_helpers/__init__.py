@@ -7,7 +7,6 @@ from . import datasets, examples
 from .approximate.chains.moves import State
 from .approximate.chains.result import Chains, ess, rhat
 from .approximate.errors import InferenceError
-from .approximate.gaussian import log_ratios
 from .approximate.grid import Grid, grid
 from .approximate.hmc import hmc, hmc_step, leapfrog
 from .approximate.importance import Weighted, importance
@@ -19,8 +18,7 @@ from .exact.conjugate import Conjugate, beta_binomial, gamma_poisson, gaussian_g
 from .exact.evidence import maximise_evidence
 from .exact.features import fourier_features, polynomial_features, rbf_features
 from .exact.regression import Prediction, Regression, linear_regression
-from .examples import log_normal
-from .model import Model
+from .model import Model, log_normal
 from .posterior import Posterior
 from .scoreboard import Scoreboard, compare
 from .tables import Table
@@ -58,7 +56,6 @@ __all__ = [
     "leapfrog",
     "linear_regression",
     "log_normal",
-    "log_ratios",
     "maximise_evidence",
     "metropolis",
     "metropolis_step",

@@ -1,6 +1,6 @@
 """Turn what users pass into clean numbers, or say what is wrong with it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 Seed = int | np.random.Generator | None
+DROP_VALUES = "Drop or replace them."
+DROP_ROWS = "Drop those rows from both X and y."
 
 
-def numbers(value: ArrayLike, name: str, advice: str = "Drop or replace them.") -> Array:
+def numbers(value: ArrayLike, name: str, advice: str = DROP_VALUES) -> Array:
     """Return `value` as an array of finite floats. It may share memory: do not write to it."""
     try:
         array = np.asarray(value)
@@ -29,11 +31,9 @@ def numbers(value: ArrayLike, name: str, advice: str = "Drop or replace them.") 
         kind, bad = ("missing", missing) if missing.any() else ("infinite", np.isinf(array))
         if array.ndim == 0:
             raise ValueError(f"{name} is {kind}. Give a finite number.")
-        count, place = bad.sum(), _place(value, np.argwhere(bad)[0])
-        plural = "s" * int(count > 1)
-        raise ValueError(
-            f"{name} has {count} {kind} value{plural} (the first in {place}). {advice}"
-        )
+        found = f"{bad.sum()} {kind} {'value' if bad.sum() == 1 else 'values'}"
+        place = _place(value, np.argwhere(bad)[0])
+        raise ValueError(f"{name} has {found} (the first in {place}). {advice}")
     return array
 
 
@@ -42,18 +42,15 @@ def _from_objects(value: Any, array: NDArray[Any], name: str) -> Array:
     if array.dtype.kind in "mM":
         raise TypeError(f"{name} holds dates or durations. Convert them to numbers, such as years.")
     items = np.asarray(value, dtype=object)
-    odd = {
-        kind
-        for kind in set(map(type, items.flat))
-        if not issubclass(kind, Real | Decimal | np.bool_)
-    }
+    kinds = set(map(type, items.flat))
+    odd = {kind for kind in kinds if not issubclass(kind, Real | Decimal | np.bool_)}
     if not odd:
         return items.astype(float)
     result = np.full(items.shape, np.nan)
     for index, item in np.ndenumerate(items):
         if type(item) not in odd:
             result[index] = item
-        elif item is not None and type(item).__name__ != "NAType":
+        elif item is not None and type(item).__name__ != "NAType":  # pandas' missing value
             found = f"the text {item!r}" if isinstance(item, str) else f"a {type(item).__name__}"
             if not index:
                 raise TypeError(f"{name} must be numeric, but it is {found}.")
@@ -71,17 +68,45 @@ def _place(value: Any, index: Any) -> str:
     return f"row {index[0]}, column {repr(labels[index[1]]) if labels else index[1]}"
 
 
+def is_pandas(value: object) -> bool:
+    """Recognise a Series or a DataFrame, without needing pandas to be installed."""
+    return hasattr(value, "iloc")
+
+
 def column_names(table: Any) -> tuple[str, ...] | None:
     """Return the labels of a DataFrame's columns, or None for plain arrays."""
     return tuple(map(str, table.columns)) if hasattr(table, "columns") else None
 
 
-def vector(value: ArrayLike, name: str, advice: str = "Drop or replace them.") -> Array:
+def vector(value: ArrayLike, name: str, advice: str = DROP_VALUES) -> Array:
     """Return a 1-D array from a list, a column or a single number."""
     array = numbers(value, name, advice)
     if array.ndim > 1 and array.shape[1:] != (1,):
         raise ValueError(f"{name} must be one column of numbers, but has shape {array.shape}.")
     return array.reshape(-1)
+
+
+def regression_data(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
+    """Return X with shape (N, D) and y with shape (N,). A 1-D X is a single predictor."""
+    matrix = numbers(X, "X", DROP_ROWS)
+    if matrix.ndim not in (1, 2) or matrix.shape[1:] == (0,):
+        raise ValueError(f"X must have shape (N, D) with D ≥ 1, but has shape {matrix.shape}.")
+    return matrix if matrix.ndim == 2 else matrix[:, None], outputs(X, y, matrix.shape)
+
+
+def outputs(X: Any, y: Any, shape: tuple[int, ...]) -> Array:
+    """Return y as a vector, once it is certain that its rows belong to those of X."""
+    values = vector(y, "y", DROP_ROWS)
+    if shape[0] != len(values):
+        transposed = len(values) in shape[1:]
+        advice = "X looks transposed: pass X.T." if transposed else "Each row needs one y."
+        raise ValueError(f"X has {shape[0]} rows but y has {len(values)} values. {advice}")
+    if is_pandas(X) and is_pandas(y) and len(values) > 1 and not X.index.equals(y.index):
+        raise ValueError(
+            "X and y have different pandas indexes, so their rows may not belong together. "
+            "Pass y.loc[X.index] to match by label, or y.to_numpy() to match by position."
+        )
+    return values
 
 
 def number(value: ArrayLike, name: str) -> float:
@@ -141,12 +166,32 @@ def interval(pair: Any, name: str) -> tuple[float, float]:
     """Return (low, high) with low < high. None stands for no limit on that side."""
     try:
         low, high = pair
-        low, high = float(-np.inf if low is None else low), float(np.inf if high is None else high)
+        low = -np.inf if low is None else float(low)
+        high = np.inf if high is None else float(high)
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be a pair (low, high), but is {pair!r}.") from None
     if not low < high:
         raise ValueError(f"{name} must be (low, high) with low < high, but is ({low:g}, {high:g}).")
     return low, high
+
+
+def bounds(pairs: object, names: Sequence[str]) -> tuple[Array, Array]:
+    """Return each parameter's lower and upper limit, from a dict that names some of them."""
+    if not isinstance(pairs, Mapping | None):
+        raise TypeError(f"bounds must be a dict, such as {{{names[-1]!r}: (0, np.inf)}}.")
+    limits = dict.fromkeys(names, (-np.inf, np.inf))
+    for name, pair in (pairs or {}).items():
+        if name not in names:
+            raise ValueError(f"bounds has {name!r}, which is not one of names, {list(names)}.")
+        limits[name] = interval(pair, f"bounds[{name!r}]")
+    low, high = np.array(list(limits.values())).T
+    return low, high
+
+
+def function(value: object, name: str) -> None:
+    """Raise unless `value` can be called."""
+    if not callable(value):
+        raise TypeError(f"{name} must be a function of θ, but is {value!r}.")
 
 
 def generator(rng: Seed) -> np.random.Generator:

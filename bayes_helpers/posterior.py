@@ -64,11 +64,11 @@ class Posterior(ABC):
 
     def _table(self) -> Table:
         rows = []
-        for name, mean, sd, ends in zip(
-            self.names, self.mean, self.sd, self.interval(), strict=True
-        ):
-            rows.append([name, *(_round_like(value, sd) for value in (mean, sd, *ends))])
-        return Table(["parameter", "mean", "sd", "2.5%", "97.5%"], rows, *self._describe())
+        for d, ends in enumerate(self.interval()):
+            sd = np.sqrt(self.cov[d, d])
+            rows.append([self.names[d], *(_round_like(x, sd) for x in (self.mean[d], sd, *ends))])
+        title, note = self._describe()
+        return Table(["parameter", "mean", "sd", "2.5%", "97.5%"], rows, title, note)
 
     def __repr__(self) -> str:
         return repr(self._table())
@@ -78,7 +78,7 @@ class Posterior(ABC):
 
 
 def _round_like(value: float, sd: float) -> str:
-    """Keep the decimals that give `sd` two or three digits: any more would be lost in the uncertainty."""
+    """Keep the decimals that give `sd` two or three digits. More would be lost in the noise."""
     if not 1e-9 < sd < 1e9:
         return f"{value:z.10g}" if abs(value) > 100 * sd else f"{value:z.3g}"
     return f"{value:z.{max(0, 1 - int(np.floor(np.log10(sd / 3))))}f}"

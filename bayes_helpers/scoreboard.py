@@ -38,22 +38,23 @@ class Scoreboard(Table):
     """The table that `compare` returns. `scores` has each method's `Score`, by name."""
 
     def __init__(self, scores: dict[str, Score]) -> None:
-        self.scores, rows = MappingProxyType(scores), []
-        for name, score in scores.items():
-            errors = zip(score[2:5], [".2f", "+z.0%", "+z.2f"], strict=True)
-            blank = "refused" if score.refusal else "–"
-            cells = [blank if value is None else format(value, style) for value, style in errors]
-            verdict = getattr(score.result, "verdict", "–").partition(":")[0].lower()
-            rows.append([name, *cells, f"{score.evaluations:,}", verdict])
-        header = [
-            "method",
-            "error in mean (sds)",
-            "error in sd",
-            "error in log evidence",
-            "evaluations",
-            "own verdict",
-        ]
-        super().__init__(header, rows)
+        self.scores = MappingProxyType(scores)
+        errors = ["error in mean (sds)", "error in sd", "error in log evidence"]
+        rows = [[name, *_cells(score)] for name, score in scores.items()]
+        super().__init__(["method", *errors, "evaluations", "own verdict"], rows)
+
+
+def _cells(score: Score) -> list[str]:
+    def error(value: float | None, style: str) -> str:
+        return "refused" if score.refusal else "–" if value is None else format(value, style)
+
+    return [
+        error(score.mean_error, ".2f"),
+        error(score.sd_error, "+z.0%"),
+        error(score.evidence_error, "+z.2f"),
+        f"{score.evaluations:,}",
+        getattr(score.result, "verdict", "–").partition(":")[0].lower(),
+    ]
 
 
 def compare(
@@ -77,7 +78,7 @@ def compare(
 
     Examples
     --------
-    >>> normal = Model(lambda t: 0.0, lambda t: -t[..., 0] ** 2, ["a"], vectorized=True)
+    >>> normal = Model(lambda theta: 0.0, lambda theta: -theta[..., 0] ** 2, ["a"], vectorized=True)
     >>> round(compare(normal, rng=0).scores["Laplace"].mean_error, 3)
     0.0
     """
@@ -111,19 +112,22 @@ def _score(method: Method, model: Model, reference: Posterior) -> Score:
         evaluations += theta.size // theta.shape[-1]
         return function(theta)
 
-    gradient = model.gradient and partial(counted, model.gradient)
+    counting_model = replace(
+        model,
+        log_likelihood=partial(counted, model.log_likelihood),
+        gradient=model.gradient and partial(counted, model.gradient),
+    )
     try:
-        result = method(
-            replace(model, log_likelihood=partial(counted, model.log_likelihood), gradient=gradient)
-        )
+        result = method(counting_model)
     except InferenceError as error:
         return Score(None, evaluations, refusal=str(error))
-    ours = getattr(result, "log_evidence", getattr(result, "elbo", None))
-    exact, spread = getattr(reference, "log_evidence", None), result.sd / reference.sd - 1
+    sd_errors = result.sd / reference.sd - 1
+    estimate = getattr(result, "log_evidence", getattr(result, "elbo", None))
+    truth = getattr(reference, "log_evidence", None)
     return Score(
         result,
         evaluations,
-        float(np.max(np.abs(result.mean - reference.mean) / reference.sd)),
-        float(spread[np.abs(spread).argmax()]),
-        None if ours is None or exact is None else ours - exact,
+        mean_error=float(np.max(np.abs(result.mean - reference.mean) / reference.sd)),
+        sd_error=float(sd_errors[np.abs(sd_errors).argmax()]),
+        evidence_error=None if estimate is None or truth is None else estimate - truth,
     )

@@ -10,7 +10,8 @@ import sys
 import pytest
 from jupyterlab_driver import ERRORS, jupyterlab, run_all
 from notebook_tools import NOTEBOOKS, ROOT
-from test_browser import VIEWS, exercise_first_slider
+from playwright.sync_api import expect
+from test_browser import VIEWS, act, drag, exercise_first_slider, exercise_menu, settled
 
 COLAB = [
     "ipywidgets==7.7.1",
@@ -82,7 +83,21 @@ def test_git_url(clone, tmp_path):
 
 
 def test_colab_versions(clone, tmp_path):
-    run_notebooks(environment(tmp_path, clone, *COLAB, "nbclient"), tmp_path)
+    python = environment(tmp_path, clone, *COLAB, "jupyterlab==4.7.*", "jupyterlab_widgets<3")
+    run_notebooks(python, tmp_path)
+    lab = jupyterlab(tmp_path / "copies", str(python))
+    with lab as open_notebook, open_notebook(NOTEBOOKS[2].name) as page:
+        run_all(page)
+        view = page.locator(VIEWS).first
+        view.evaluate("view => view.scrollIntoView({block: 'center'})")
+        first, readouts = settled(view), view.locator(".widget-readout")
+        assert act(view, lambda: drag(view.locator(".ui-slider-handle").first, 1270)) != first
+        expect(readouts.first).to_have_text("4")
+        view.locator(".widget-play button").first.click()
+        expect(readouts.last).not_to_have_text("4")
+        assert act(view, view.get_by_role("button", name="Reset").click) == first
+        exercise_menu(page.locator(VIEWS).filter(has=page.locator("select")).first)
+        assert page.locator(ERRORS).count() == 0
 
 
 def test_newest_releases(clone, tmp_path):
@@ -104,7 +119,7 @@ def test_conda(clone, tmp_path):
     lab = jupyterlab(tmp_path / "copies", str(tmp_path / "env/bin/python"))
     with lab as open_notebook, open_notebook(NOTEBOOKS[2].name) as page:
         run_all(page)
-        exercise_first_slider(page, page.locator(VIEWS).first)
+        exercise_first_slider(page.locator(VIEWS).first)
         assert page.locator(ERRORS).count() == 0
 
 

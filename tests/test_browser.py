@@ -1,5 +1,6 @@
 """The notebooks in real JupyterLab, with a real mouse and keyboard."""
 
+import re
 import shutil
 
 import pytest
@@ -44,22 +45,20 @@ def act(view, action):
     return settled(view)
 
 
-def exercise_first_slider(page, view):
+def drag(handle, x):
+    handle.hover()
+    handle.page.mouse.down()
+    handle.page.mouse.move(x, handle.bounding_box()["y"], steps=12)
+    handle.page.mouse.up()
+
+
+def exercise_first_slider(view):
     handle = view.locator(".noUi-handle").first
     view.evaluate("view => view.scrollIntoView({block: 'center'})")
     first = settled(view)
-    now, low, high = (
-        float(handle.get_attribute(f"aria-value{end}")) for end in ("now", "min", "max")
-    )
+    now, low, high = (float(handle.get_attribute(f"aria-value{x}")) for x in ("now", "min", "max"))
     rightwards = high - now > now - low
-
-    def drag():
-        handle.hover()
-        page.mouse.down()
-        page.mouse.move(1270 if rightwards else 300, handle.bounding_box()["y"], steps=12)
-        page.mouse.up()
-
-    dragged = act(view, drag)
+    dragged = act(view, lambda: drag(handle, 1270 if rightwards else 300))
     assert dragged != first
     assert float(handle.get_attribute("aria-valuenow")) == (high if rightwards else low)
     # A step back and forth draws the last value afresh, so the drag must have ended on it.
@@ -88,7 +87,7 @@ def test_stills_turn_into_explorers_that_follow_the_mouse(open_notebook, path):
         expect(page.locator(f"{VIEWS} img")).to_have_count(explorers)
         for view in page.locator(VIEWS).all():
             if view.locator(".noUi-handle").count():
-                exercise_first_slider(page, view)
+                exercise_first_slider(view)
             if view.locator("select").count():
                 exercise_menu(view)
         expect(page.locator(f"{ERRORS}, {VIEWS} [role=alert], mjx-merror")).to_have_count(0)
@@ -106,3 +105,17 @@ def test_play_runs_to_the_end_and_rerunning_a_cell_spares_the_others(open_notebo
         view.locator(".widget-play button").first.click()
         expect(view.locator(".widget-readout")).to_have_text("60", timeout=60_000)
         expect(view).to_contain_text("heads so far 39")
+
+
+def test_reset_stops_play_which_can_then_start_again(open_notebook):
+    with open_notebook(NOTEBOOKS[0].name) as page:
+        run_all(page)
+        view = page.locator(VIEWS).filter(has_text="toss number")
+        first, readout = settled(view), view.locator(".widget-readout")
+        for _ in range(2):
+            view.locator(".widget-play button").first.click()
+            expect(readout).to_have_text(re.compile(r"\d\d"))
+            view.get_by_role("button", name="Reset").click()
+            expect(readout).to_have_text("7")
+            page.wait_for_timeout(1000)  # five steps, if it were still playing
+            assert (readout.inner_text(), settled(view)) == ("7", first)

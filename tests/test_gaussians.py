@@ -47,7 +47,7 @@ def test_mean_field_variances_are_one_over_the_diagonal_of_the_precision(case):
 @pytest.mark.parametrize("case", KNOWN)
 def test_the_elbo_is_below_the_evidence(case, family):
     result = bh.variational(KNOWN[case].model, family, rng=0)
-    assert result.elbo < KNOWN[case].log_evidence + 4 * result.elbo_se + 1e-6
+    assert result.elbo < KNOWN[case].log_evidence + 4 * result.elbo_mcse + 1e-6
 
 
 def test_vi_finds_the_closed_form_optimum_for_a_skewed_posterior():
@@ -136,3 +136,9 @@ def test_each_example_has_the_evidence_that_it_claims_and_a_correct_gradient(nam
     assert_allclose(target.model.gradient(point), slope, rtol=1e-6)
     if name not in ("regression", "bioassay"):
         assert_allclose(target.truth.log_evidence, 0, atol=1e-3)
+
+
+def test_laplace_draws_and_verdict_do_not_depend_on_where_the_climb_began():
+    first, second = (bh.laplace(bh.examples.bioassay(), start=s) for s in ([0, 1], [4, 30]))
+    assert_allclose(first.sample(5, rng=0), second.sample(5, rng=0), atol=1e-3)
+    assert_allclose(first.efficiency, second.efficiency, rtol=1e-3)

@@ -14,8 +14,8 @@ QUOTED = [
     (1, "models", {}, "Bayes factor, fair over bent", "2.5", "by a factor of 2.5"),
     (1, "models", dict(k=17), "Bayes factor, fair over bent", "0.0228", "a factor of about 44"),
     (2, "euro_priors", dict(a=50), "Bayes factor, fair over biased", "0.51", "about two to one"),
-    (2, "measuring", dict(n=20), "posterior sd", "0.21", "falls to 0.21"),
-    (2, "horses", dict(n=200), "posterior mean", "0.61", "from 0.46 to 0.61"),
+    (2, "measuring", dict(N=20), "posterior sd", "0.21", "falls to 0.21"),
+    (2, "horses", dict(N=200), "posterior mean", "0.61", "from 0.46 to 0.61"),
     (3, "degrees", {}, "best degree", "3", "peaks at 3"),
     (3, "degrees", dict(prior_variance=0.1), "best degree", "9", "a higher degree wins"),
     (4, "coin_grid", dict(high=0.5), "mass outside the range", "4.6", "near 4.6%"),
@@ -95,11 +95,12 @@ def test_the_scoreboards_support_the_verdict():
         name: {m for m, score in scores.items() if score.refusal} for name, scores in boards.items()
     }
     assert refused["regression"] == refused["correlated Gaussian"] == refused["bioassay"] == set()
-    assert refused["banana"] <= {"importance"}
+    assert refused["banana"] == set()
     assert refused["funnel"] == {"importance", "Metropolis", "HMC"}
     assert refused["two modes"] == {"Metropolis", "HMC", "Laplace", "VI"}
+    samplers = "importance", "Metropolis", "HMC"
     for name in ("bioassay", "banana"):
-        assert max(boards[name][m].mean_error for m in ("Metropolis", "HMC")) < 4 / np.sqrt(1000)
+        assert max(boards[name][m].mean_error for m in samplers) < 4 / np.sqrt(1000)
         assert boards[name]["VI"].sd_error < -0.2
 
 

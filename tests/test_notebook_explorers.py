@@ -24,7 +24,7 @@ def stops(widget):
 
 
 def picture(explorer):
-    return bytes(explorer.image.value)
+    return bytes(explorer.view.image.value)
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

@@ -35,11 +35,11 @@ def make(y=None, function=draw, panel=PANEL):
 
 
 def picture(explorer):
-    return np.asarray(Image.open(io.BytesIO(bytes(explorer.image.value))), dtype=float)
+    return np.asarray(Image.open(io.BytesIO(bytes(explorer.view.image.value))), dtype=float)
 
 
 def text_under(explorer):
-    return explorer.view.children[-1].children[0].value
+    return explorer.view.status.value
 
 
 def test_a_quick_frame_looks_like_a_full_matplotlib_drawing():
@@ -74,14 +74,14 @@ def test_an_error_shows_under_the_figure_as_text_and_then_clears():
     before = picture(explorer)
     explorer.widgets["level"].value = 3
     assert "ValueError: &lt;too high&gt;" in text_under(explorer)
-    explorer.view.children[-1].children[1].click()  # Reset
+    explorer.view.reset.click()
     assert "&lt;top&gt; <span>$</span> <b>1</b>" in text_under(explorer)
     assert np.array_equal(picture(explorer), before)
 
 
 def test_the_play_button_moves_the_slider():
     explorer = make()
-    explorer.view.children[0].children[1].value = 2
+    explorer.view.rows["level"].children[1].value = 2
     assert explorer.readout == {"<top> $": 2}
 
 
@@ -134,6 +134,25 @@ def test_ellipses_and_contours_hold_the_mass_that_they_claim():
     draws = gaussian.rvs(100_000, random_state=0)
     held = [patch.get_path().contains_points(draws).mean() for patch in ax.patches]
     assert_allclose(held, [0.95, 0.5] * 2, atol=0.01)
+
+
+@pytest.mark.filterwarnings("error")
+def test_marks_take_a_colour_and_the_short_keywords_of_matplotlib():
+    _, ax = bp.figure({})
+    bp.curve(ax, [0, 1], [0, 1], "prior", lw=7, ls=":", c="red")
+    bp.cloud(ax, [0], [0], ms=9)
+    bp.band(ax, [0, 1], 0, 1, "prior", color="red")
+    curve, cloud = ax.lines
+    assert (curve.get_linewidth(), curve.get_linestyle(), curve.get_color()) == (7, ":", "red")
+    assert cloud.get_markersize() == 9
+    assert ax.patches[0].get_facecolor() == (1, 0, 0, 0.3)
+
+
+def test_a_weighted_histogram_leaves_room_for_the_mass_outside_its_limits():
+    _, ax = bp.figure(PANEL)
+    bp.histogram(ax, [0.2, 0.7, 5], "approximation", bins=2, weights=[1, 3, 4])
+    heights = [bar.vertices[:, 1].max() for bar in ax.collections[0].get_paths()]
+    assert_allclose(heights, [0.25, 0.75])
 
 
 def test_a_narrow_density_keeps_its_peak():

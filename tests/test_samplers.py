@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from known_posteriors import KNOWN
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import signal, stats
 
 import bayes_helpers as bh
 from bayes_helpers.approximate import unbounded
@@ -24,7 +24,7 @@ ROUND, BANANA = bh.examples.gaussian(np.eye(2)), bh.examples.banana()
 
 def assert_within_error(result, known):
     assert (np.abs(result.mean - known.mean) < 4 * result.mcse).all()
-    assert (np.abs(result.sd / known.sd - 1) < 4 * result.sd_error).all()
+    assert (np.abs(result.sd - known.sd) < 4 * result.mcse_sd).all()
 
 
 @each_chain_sampler
@@ -162,6 +162,37 @@ def test_importance_sampling_finds_the_posterior_and_the_evidence(case):
 def test_importance_sampling_weighs_separate_modes():
     result = bh.importance(bh.examples.two_modes(100), rng=0)
     assert_allclose(np.mean(result.sample(20_000, rng=0)[:, 0] > 0), 0.7, atol=0.025)
+
+
+MILD_FUNNEL = bh.Model(
+    lambda t: bh.log_normal(t[..., 1], 0, 4),
+    lambda t: bh.log_normal(t[..., 0], 0, np.exp(t[..., 1])),
+    ["a", "log variance"],
+    vectorized=True,
+)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("model", "sd"), [(MILD_FUNNEL, [np.e, 2]), (BANANA, [1, 1.5])])
+def test_importance_sampling_reaches_the_tails_that_make_up_an_sd(model, sd, seed):
+    assert_allclose(bh.importance(model, rng=seed).sd, sd, rtol=4 * 0.02)
+
+
+def test_weights_that_are_level_at_the_top_have_no_tail():
+    plateau = bh.Model(lambda t: 0.0, lambda t: -np.abs(t - [4, 5]).sum(-1), ["a"], vectorized=True)
+    result = bh.importance(plateau, rng=0, proposal=stats.uniform(-10, 20))
+    assert result.pareto_k == -np.inf
+    assert result.reliable
+
+
+@pytest.mark.parametrize("rho", [-0.9, 0.9])
+def test_the_error_of_an_sd_matches_theory_whichever_way_the_draws_are_correlated(rho):
+    # The squares of an autoregressive chain have the autocorrelation rho², whatever its sign.
+    noise = np.random.default_rng(0).normal(size=(4, 50_000, 1))
+    draws = signal.lfilter([np.sqrt(1 - rho**2)], [1, -rho], noise, axis=1)
+    result = replace(bh.hmc(bh.examples.gaussian([[1]]), rng=0), draws=draws, cov=np.eye(1))
+    theory = np.sqrt((1 + rho**2) / (1 - rho**2) / (2 * draws.size))
+    assert_allclose(result.mcse_sd, theory, rtol=0.1)
 
 
 def test_pareto_k_recovers_a_known_tail():

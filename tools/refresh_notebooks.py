@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 from nbclient import NotebookClient
 
-from bayes_helpers.plotting.explorer import WIDGET_VIEW
+from bayes_helpers.plotting.page import WIDGET_VIEW
 
 
 def refresh(path: Path) -> None:

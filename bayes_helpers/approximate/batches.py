@@ -25,7 +25,8 @@ def batches(total: int, fixed: int | None = None) -> Iterator[slice]:
     there is. Growing the batch only while it stays quick keeps those arrays small. A `fixed`
     size instead makes results repeat to the last bit, which random methods need.
     """
-    start, size, opened = 0, fixed or 16, time.perf_counter()
+    opened = time.perf_counter()
+    start, size = 0, fixed or 16
     with ExitStack() as stack:
         bar = None  # costly to make, so only for a job that is taking some time
         while start < total:

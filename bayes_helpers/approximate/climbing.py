@@ -11,12 +11,10 @@ import numpy as np
 from scipy import optimize
 
 from ..inputs import Array
-from .errors import IMPROPER, InferenceError, NoModeError
-from .unbounded import Unbounded, reach
+from .errors import IMPROPER, InferenceError, never_falls_off
+from .unbounded import Unbounded
 
-LADDER = np.array([64, 8, 2, 1, 0.5, 0.2, *10.0 ** -np.arange(1, 7)])[
-    :, None
-]  # step lengths to try
+LADDER = np.array([64, 8, 2, 1, 0.5, 0.2, 0.1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6])  # step lengths to try
 RIDGE = (
     "There is no mode: the density does not fall off along some combination of the parameters, "
     f"as with collinear or separable data. {IMPROPER}"
@@ -35,21 +33,44 @@ class Peak(NamedTuple):
         return np.linalg.norm(self.factor, axis=1)
 
     @property
+    def conditional_sd(self) -> Array:
+        """The sd of each coordinate when the others are held fixed."""
+        return 1 / np.linalg.norm(np.linalg.inv(self.factor), axis=0)
+
+    @property
     def log_mass(self) -> float:
         """Roughly the log of the mass around the peak, less a constant."""
         return self.height + np.linalg.slogdet(self.factor)[1]
 
+    def around(self, distance: float) -> Array:
+        """Return the 2D points that lie this many sds away, along the columns of `factor`."""
+        return self.centre + distance * np.vstack([self.factor.T, -self.factor.T])
 
-def derivatives(target: Unbounded, z: Array, basis: Array, step: float) -> tuple[Array, Array]:
-    """Return the gradient and minus the Hessian along `basis`, by central differences."""
+
+def whiten(z: Array, centre: Array, factor: Array) -> Array:
+    """Return the x, shape (..., D), for which z = centre + factor @ x."""
+    return (z - centre) @ np.linalg.inv(factor).T
+
+
+def nearest(peaks: list[Peak], z: Array) -> np.ndarray:
+    """For each z, shape (..., D), return the index of the peak that is fewest sds away."""
+    distances = [np.sum(whiten(z, peak.centre, peak.factor) ** 2, axis=-1) for peak in peaks]
+    return np.argmin(distances, axis=0)
+
+
+def derivatives(space: Unbounded, z: Array, basis: Array, step: float) -> tuple[Array, Array]:
+    """Return the gradient and minus the Hessian along `basis`, by central differences.
+
+    All the points go to the model in one call, where scipy.differentiate would make dozens.
+    """
     moves = step * basis.T
-    if target.model.gradient is not None:
-        slopes = target.gradient(z + np.vstack([0 * z, moves, -moves]), basis)
+    if space.model.gradient is not None:
+        slopes = space.gradient(z + np.vstack([0 * z, moves, -moves]), basis)
         up, down = np.split(slopes[1:], 2)
         return slopes[0], (down - up + (down - up).T) / (4 * step)
     i, j = np.triu_indices(len(z), 1)
     offsets = np.vstack([moves, moves[i] + moves[j]])
-    values = target.log_density(z + np.vstack([0 * z, offsets, -offsets]))
+    values = space.log_density(z + np.vstack([0 * z, offsets, -offsets]))
     up, down = (values[1:] - values[0]).reshape(2, -1)
     bends = -(up + down) / step**2
     curvature = np.diag(bends[: len(z)])
@@ -58,13 +79,15 @@ def derivatives(target: Unbounded, z: Array, basis: Array, step: float) -> tuple
 
 
 @np.errstate(all="ignore")
-def newton(target: Unbounded, z: Array, basis: Array) -> tuple[Array, Array | None, bool]:
+def newton(
+    space: Unbounded, z: Array, basis: Array, iterations: int = 300
+) -> tuple[Array, Array | None, bool]:
     """Return the top, a basis there (None beside a cliff), and whether the top is smooth."""
-    height, stalls, cliff = float(target.log_density(z)), 0, False
-    for _ in range(300):
+    height, stalls, cliff = float(space.log_density(z)), 0, False
+    for _ in range(iterations):
         # The step keeps the differences above rounding error.
-        step = max(0.001 if target.model.gradient else 0.01, np.sqrt(1e-9 * abs(height)))
-        slope, curvature = derivatives(target, z, basis, step)
+        step = max(0.001 if space.model.gradient else 0.01, np.sqrt(1e-9 * abs(height)))
+        slope, curvature = derivatives(space, z, basis, step)
         if cliff := not np.isfinite(curvature).all():
             basis, stalls = basis / 30, stalls + 1
         else:
@@ -78,8 +101,8 @@ def newton(target: Unbounded, z: Array, basis: Array) -> tuple[Array, Array | No
                 break
             if bends[0] > 0.5 and bends[-1] < 2 and slope @ slope < 1e-6:
                 return z + basis @ slope, basis, True
-            trials = z + LADDER * (basis @ slope)
-            heights = target.log_density(trials)
+            trials = z + np.outer(LADDER, basis @ slope)
+            heights = space.log_density(trials)
             stalls += not heights.max() > height + 1e-6
             if heights.max() > height:
                 z, height = trials[heights.argmax()], float(heights.max())
@@ -93,69 +116,51 @@ def _flattened(basis: Array) -> bool:
     return bool(np.linalg.cond(basis / np.abs(basis).max(axis=1, keepdims=True)) > 1e11)
 
 
-def climb(target: Unbounded, start: Array, steps: Array) -> Peak:
+def climb(space: Unbounded, start: Array, steps: Array) -> Peak:
     """Return the peak above `start`. `steps` is a first guess at the scale of each coordinate."""
-    z, basis, smooth = newton(target, start, np.diag(steps))
+    z, basis, smooth = newton(space, start, np.diag(steps))
     if not smooth and len(z) <= 6:
-        # Kinks and cliffs stop Newton's method short. Nelder-Mead slides along them.
-        for _ in range(2):
-            simplex = z + np.vstack([0 * z, np.diag(steps)])
-            options = {"initial_simplex": simplex, "xatol": np.inf, "fatol": 1e-5}
-            with np.errstate(all="ignore"):
-                z = optimize.minimize(
-                    lambda z: -target.log_density(z), z, method="Nelder-Mead", options=options
-                ).x
-            steps = half_widths(target, z, np.eye(len(z))).clip(max=1e30)
-    for directions in [basis] if smooth else [np.eye(len(z)), basis]:
-        if directions is not None:
-            widths = half_widths(target, z, directions)
-            if np.isinf(widths).any():
-                name = target.model.names[int(np.abs(directions[:, widths.argmax()]).argmax())]
-                raise InferenceError(
-                    f"There is no mode: the density does not fall off along {name}. {IMPROPER}"
-                )
-            factor = directions * widths
+        z = _slide_along_kinks(space, z, steps)
+    if basis is None or not smooth:
+        factor = _measure(space, z, np.eye(len(z)))
+    if basis is not None:
+        factor = _measure(space, z, basis)
     if _flattened(factor):
         raise InferenceError(RIDGE)
-    return Peak(z, float(target.log_density(z)), factor)
+    return Peak(z, float(space.log_density(z)), factor)
 
 
-def half_widths(target: Unbounded, centre: Array, basis: Array) -> Array:
+@np.errstate(all="ignore")
+def _slide_along_kinks(space: Unbounded, z: Array, steps: Array) -> Array:
+    """Kinks and cliffs stop Newton's method short, and Nelder-Mead goes on from there."""
+    for _ in range(2):
+        simplex = z + np.vstack([0 * z, np.diag(steps)])
+        options = {"initial_simplex": simplex, "xatol": np.inf, "fatol": 1e-5}
+        z = optimize.minimize(
+            lambda z: -space.log_density(z), z, method="Nelder-Mead", options=options
+        ).x
+        steps = half_widths(space, z, np.eye(len(z))).clip(max=1e30)
+    return z
+
+
+def _measure(space: Unbounded, centre: Array, basis: Array) -> Array:
+    """Return the columns of `basis`, each stretched to the peak's width."""
+    widths = half_widths(space, centre, basis)
+    if np.isinf(widths).any():
+        endless = basis[:, widths.argmax()]
+        raise never_falls_off(space.model.names[int(np.abs(endless).argmax())])
+    return basis * widths
+
+
+def half_widths(space: Unbounded, centre: Array, basis: Array) -> Array:
     """Return how many of each column one can go, on its longer side, before the log drops by ½.
 
     For a Gaussian that is one sd. It is inf if the drop never comes.
     """
-    directions, floor = np.array([basis.T, -basis.T]), target.log_density(centre) - 0.5
+    directions = np.array([basis.T, -basis.T])
+    floor = space.log_density(centre) - 0.5
     power, stride = np.full(directions.shape[:2], 0.1), 16.0
     while stride > 0.005:  # bisect on the power of ten
-        dropped = target.log_density(centre + 10 ** power[..., None] * directions) < floor
+        dropped = space.log_density(centre + 10 ** power[..., None] * directions) < floor
         power, stride = power + np.where(dropped, -stride, stride), stride / 2
     return np.where(power > 32, np.inf, 10**power).max(axis=0)
-
-
-def require_resolved(target: Unbounded, peak: Peak) -> None:
-    """Raise if the peak's mass is finite only because the floats run out."""
-    for d, name in enumerate(target.model.names):
-        low, high = reach((target.model.low[d], target.model.high[d]))
-        if not peak.centre[d] < high:
-            raise InferenceError(
-                f"There is no mode: the density does not fall off along {name}. {IMPROPER}"
-            )
-        ends = peak.centre + np.outer(
-            np.array([low, high]) - peak.centre[d], np.eye(target.size)[d]
-        )
-        if d in target.bounded and target.log_density(ends).max() > peak.height - 5:
-            raise InferenceError(
-                f"The posterior of {name} piles up closer to a limit than floats can resolve. "
-                f"{IMPROPER} If it is proper, model the log of the distance instead."
-            )
-    far = target.log_density(peak.centre + 1e12 * np.vstack([peak.factor.T, -peak.factor.T]))
-    if far.max() > peak.height - np.log(1e12):
-        raise InferenceError(f"The density falls off more slowly than 1/distance. {IMPROPER}")
-    widths = half_widths(target, peak.centre, np.eye(target.size))
-    if (widths < np.maximum(1e-14 * np.abs(peak.centre), 1e-31)).any():
-        raise NoModeError(
-            "There is no mode: the density grows without limit towards "
-            f"{target.model.where(target.theta(peak.centre))}. Give bounds if the prior ends "
-            "there. If a scale is shrinking to zero, write that part in non-centred form."
-        )

@@ -7,14 +7,23 @@ import numpy as np
 from ..inputs import Array
 from ..posterior import Posterior
 
+MAX_NUMBERS = 10**8  # in the draws of one run: 800 MB
+
+
+def require_room(count: int, size: int) -> None:
+    """Refuse a run whose `count` draws of `size` parameters would not fit in memory."""
+    if count * size > MAX_NUMBERS:
+        raise ValueError(
+            f"draws asks for {count * size:,} numbers in all, and the limit is {MAX_NUMBERS:,}. "
+            "Ask for fewer."
+        )
+
 
 def moments(draws: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """Return the mean and covariance of draws, shape (..., D), with weights that sum to 1."""
     rows = draws.reshape(-1, draws.shape[-1])
-    weights = np.full(len(rows), 1 / len(rows)) if weights is None else weights
-    mean = np.einsum("s,sd->d", weights, rows)
-    centred = rows - mean
-    return mean, np.einsum("si,sj->ij", centred * weights[:, None], centred)
+    mean = np.average(rows, axis=0, weights=weights)
+    return mean, np.atleast_2d(np.cov(rows.T, aweights=weights, ddof=0))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

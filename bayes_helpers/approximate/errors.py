@@ -18,9 +18,24 @@ class InferenceError(RuntimeError):
     """
 
     def __init__(self, message: str, result: Any = None) -> None:
-        super().__init__(message + (" This error's .result holds the run." if result else ""))
+        super().__init__(f"{message} This error's .result holds the run." if result else message)
         self.result = result
 
 
 class NoModeError(InferenceError):
     """The density rises without end, as in the neck of a funnel. Sampling may still work."""
+
+
+def never_falls_off(name: str) -> InferenceError:
+    """The error for a parameter along which the density stays level, or rises, for ever."""
+    return InferenceError(
+        f"There is no mode: the density does not fall off along {name}. {IMPROPER}"
+    )
+
+
+def piles_up(name: str, limit: str) -> InferenceError:
+    """The error for mass that lies too near a bound to be measured."""
+    return InferenceError(
+        f"The posterior of {name} piles up closer to {limit} than floats can resolve. {IMPROPER} "
+        "If it is proper, model the log of the distance instead."
+    )

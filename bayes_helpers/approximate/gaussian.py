@@ -2,19 +2,16 @@
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import special
 
 from ..inputs import Array
+from ..model import Field
 from ..posterior import Posterior
-from .chains.moves import Field
-from .climbing import Peak, climb, require_resolved
-from .errors import InferenceError
-from .peaks import find_peaks, separate_modes
 from .unbounded import Unbounded
-from .weights import MAX_PARETO_K, pareto_k
+from .weights import MAX_PARETO_K, effective_size, pareto_k
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,11 +26,29 @@ class Gaussian(Posterior):
         The ESS of those ratios, as a share of the draws. It is 1 if q is exact.
     """
 
-    _target: Unbounded
+    _space: Unbounded
     _centre: Array
     _factor: Array
     pareto_k: float
     efficiency: float
+
+    @classmethod
+    def of(
+        cls, space: Unbounded, centre: Array, factor: Array, ratios: Array, **fields: Any
+    ) -> Self:
+        """Build the result, and judge it by its `log_ratios` at some draws."""
+        mean, cov = _moments_of_theta(space, centre, factor @ factor.T)
+        return cls(
+            names=tuple(space.model.names),
+            mean=mean,
+            cov=cov,
+            _space=space,
+            _centre=centre,
+            _factor=factor,
+            pareto_k=pareto_k(ratios),
+            efficiency=effective_size(special.softmax(ratios)) / len(ratios),
+            **fields,
+        )
 
     @property
     def verdict(self) -> str:
@@ -52,12 +67,11 @@ class Gaussian(Posterior):
 
     def _quantiles(self, levels: Array) -> Array:
         sd = np.linalg.norm(self._factor, axis=1)
-        return self._target.theta(self._centre + np.outer(special.ndtri(levels), sd)).T
+        return self._space.theta(self._centre + np.outer(special.ndtri(levels), sd)).T
 
     def _sample(self, n: int, rng: np.random.Generator) -> Array:
-        return self._target.theta(
-            self._centre + rng.standard_normal((n, len(self.names))) @ self._factor.T
-        )
+        noise = rng.standard_normal((n, len(self.names)))
+        return self._space.theta(self._centre + noise @ self._factor.T)
 
 
 def log_ratios(mean: Array, factor: Array, noise: Array, log_density: Field) -> Array:
@@ -66,45 +80,20 @@ def log_ratios(mean: Array, factor: Array, noise: Array, log_density: Field) -> 
     return log_density(mean + noise @ factor.T) - log_q
 
 
-def gaussian_fields(
-    target: Unbounded, centre: Array, factor: Array, ratios: Array
-) -> tuple[tuple[str, ...], Array, Array, Unbounded, Array, Array, float, float]:
-    """Return the fields of a `Gaussian`. Bounded parameters get their moments by quadrature."""
-    mean, cov = centre.copy(), factor @ factor.T
-    if target.bounded:
-        nodes, weights = special.roots_hermitenorm(150)
-        weights, sd = weights / weights.sum(), np.sqrt(np.diag(cov))
-        correlation = (cov / np.outer(sd, sd)).clip(-1, 1)
-        values = target.theta(centre + nodes[:, None] * sd)
-        mean = weights @ values
-        np.fill_diagonal(cov, weights @ (values - mean) ** 2)
-        for i, j in combinations(range(target.size), 2):
-            if i in target.bounded or j in target.bounded:
-                r = correlation[i, j]
-                z = centre[j] + sd[j] * (r * nodes[:, None] + np.sqrt(1 - r**2) * nodes)
-                given_i = target.parameter(z, j) @ weights
-                cov[i, j] = cov[j, i] = weights @ ((values[:, i] - mean[i]) * (given_i - mean[j]))
-    ratio = special.softmax(ratios)
-    quality = pareto_k(ratios), float(1 / np.sum(ratio**2) / len(ratio))
-    return tuple(target.model.names), mean, cov, target, centre, factor, *quality
-
-
-def only_peak(target: Unbounded, start: ArrayLike | None) -> Peak:
-    """Return the peak above `start` or, without one, the posterior's only peak."""
-    if start is None:
-        peaks = find_peaks(target)
-        if len(peaks) > 1:
-            raise InferenceError(
-                f"{separate_modes(target, peaks)} One Gaussian cannot stand for both. Give start "
-                "to fit the mode near it, or use bh.grid or bh.importance."
-            )
-        return peaks[0]
-    z = target.z(start, "start")
-    if z.ndim != 1:
-        raise ValueError(f"start must be one value of θ, but has shape {z.shape}.")
-    target.model.check(target.theta(z + np.array([[0], [1e-4]])), probing=True)
-    peak = climb(target, z, np.full(target.size, 0.1))
-    require_resolved(target, peak)
-    target.model.check_peak(target.theta(peak.centre))
-    target.check_gradient(peak.centre, peak.factor)
-    return peak
+def _moments_of_theta(space: Unbounded, centre: Array, z_cov: Array) -> tuple[Array, Array]:
+    """Return the mean and covariance of θ(z), by Gauss-Hermite quadrature if it has bounds."""
+    if not space.bounded:
+        return centre, z_cov
+    nodes, weights = special.roots_hermitenorm(150)
+    weights = weights / weights.sum()
+    sd = np.sqrt(np.diag(z_cov))
+    values = space.theta(centre + nodes[:, None] * sd)
+    mean, cov = weights @ values, z_cov.copy()
+    np.fill_diagonal(cov, weights @ (values - mean) ** 2)
+    for i, j in combinations(range(space.size), 2):
+        if i in space.bounded or j in space.bounded:
+            r = np.clip(z_cov[i, j] / (sd[i] * sd[j]), -1, 1)
+            z = centre[j] + sd[j] * (r * nodes[:, None] + np.sqrt(1 - r**2) * nodes)
+            given_i = space.parameter(z, j) @ weights
+            cov[i, j] = cov[j, i] = weights @ ((values[:, i] - mean[i]) * (given_i - mean[j]))
+    return mean, cov

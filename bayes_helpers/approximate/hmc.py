@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from .. import inputs
 from ..inputs import Array, Seed
-from ..model import Model
+from ..model import Field, Model
 from .chains.driver import run
 from .chains.ensemble import Ensemble, Sampler
-from .chains.moves import Field, Move, State, accept_or_stay
+from .chains.moves import Move, State, accept_or_stay
 from .chains.result import Chains
 from .unbounded import Unbounded
 
@@ -40,24 +40,23 @@ def hmc_step(
     rng: np.random.Generator,
 ) -> Move:
     """Give each chain a random push, follow it for `n_steps`, and test the change in energy."""
-    position, momentum = state.position, rng.standard_normal(state.position.shape)
-    force = gradient(position) if state.force is None else state.force
-    state, energy = (
-        state._replace(force=force),
-        np.sum(momentum**2, axis=-1) / 2 - state.log_density,
-    )
+    position = state.position
+    force = start_force = gradient(position) if state.force is None else state.force
+    momentum = rng.standard_normal(position.shape)
+    start_energy = _kinetic(momentum) - state.log_density
     for _ in range(n_steps):
         position, momentum, force = leapfrog(position, momentum, force, gradient, step_size)
-    proposal, kinetic = (
-        State(position, log_density(position), force),
-        np.sum(momentum**2, axis=-1) / 2,
-    )
-    error = np.fmin(kinetic - proposal.log_density - energy, np.inf)  # NaN counts as infinite
+    proposal = State(position, log_density(position), force)
+    end_energy = _kinetic(momentum) - proposal.log_density
+    error = np.fmin(end_energy - start_energy, np.inf)  # NaN counts as infinite
+    move = accept_or_stay(state._replace(force=start_force), proposal, -error, rng)
     # To stray out of the prior's support is an ordinary rejection, and no fault of the integrator.
-    strayed = (proposal.log_density == -np.inf) & (kinetic < DIVERGENCE)
-    return accept_or_stay(state, proposal, -error, rng)._replace(
-        divergent=(error > DIVERGENCE) & ~strayed, strayed=strayed
-    )
+    strayed = (proposal.log_density == -np.inf) & (_kinetic(momentum) < DIVERGENCE)
+    return move._replace(divergent=(error > DIVERGENCE) & ~strayed, strayed=strayed)
+
+
+def _kinetic(momentum: Array) -> Array:
+    return (momentum**2).sum(axis=-1) / 2
 
 
 def hmc(
@@ -94,24 +93,27 @@ def hmc(
 
     Examples
     --------
-    >>> coin = Model(lambda t: 0.0, lambda t: np.log(t[0]), ["θ"], bounds={"θ": (0, 1)})
+    >>> coin = Model(lambda theta: 0.0, lambda theta: np.log(theta[0]), ["θ"], bounds={"θ": (0, 1)})
     >>> hmc(coin, rng=0).mean.round(1)
     array([0.7])
     """
-    target = Unbounded(model)
-    step = partial(
-        _step, n_steps=None if n_steps is None else inputs.whole(n_steps, "n_steps", least=1)
-    )
+    space = Unbounded(model)
+    n_steps = None if n_steps is None else inputs.whole(n_steps, "n_steps", least=1)
     sampler = Sampler(
-        "HMC", step, 1.3 / target.size**0.25, (0.8, 0.95, 0.99), stride=1, budget=40_000
+        "HMC",
+        partial(_step, n_steps=n_steps),
+        step_size=1.3 / space.size**0.25,
+        acceptance_rates=(0.8, 0.95, 0.99),
+        thin=1,
+        budget=40_000,
     )
-    return run(target, sampler, rng, chains, draws, warmup, step_size, start)
+    return run(space, sampler, rng, chains, draws, warmup, step_size, start)
 
 
 def _step(ensemble: Ensemble, n_steps: int | None) -> Move:
     rng, step_size = ensemble.rng, ensemble.step_size
     # A quarter of an orbit, a time of π/2, makes a standard Gaussian forget where it began.
-    time = rng.uniform(1, 2.2) * ensemble.reach
+    time = rng.uniform(1, 2.2) * ensemble.path_length
     if ensemble.tuned:
         step_size = min(step_size, time)
     n_steps = n_steps or int(min(max(time / step_size + 0.7, 1), 64))

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..inputs import Array, Seed
-from ..model import Model
+from ..model import Field, Model
 from .chains.driver import run
 from .chains.ensemble import Ensemble, Sampler
-from .chains.moves import Field, Move, State, accept_or_stay
+from .chains.moves import Move, State, accept_or_stay
 from .chains.result import Chains
 from .unbounded import Unbounded
 
@@ -15,7 +15,7 @@ from .unbounded import Unbounded
 def metropolis_step(
     state: State, log_density: Field, step_size: float | Array, rng: np.random.Generator
 ) -> Move:
-    """Propose a Gaussian jump for each chain, and accept it with probability min(1, p̃(new)/p̃(old))."""
+    """Propose a Gaussian jump for each chain, and accept it with chance min(1, p̃(new)/p̃(old))."""
     position = state.position + step_size * rng.standard_normal(state.position.shape)
     proposal = State(position, log_density(position))
     return accept_or_stay(state, proposal, proposal.log_density - state.log_density, rng)
@@ -61,17 +61,21 @@ def metropolis(
 
     Examples
     --------
-    >>> coin = Model(lambda t: 0.0, lambda t: np.log(t[0]), ["θ"], bounds={"θ": (0, 1)})
+    >>> coin = Model(lambda theta: 0.0, lambda theta: np.log(theta[0]), ["θ"], bounds={"θ": (0, 1)})
     >>> metropolis(coin, rng=0).mean.round(1)
     array([0.7])
     """
-    target = Unbounded(model)
-    # For a Gaussian the best acceptance rate falls from 0.44 in one dimension to 0.234 in many.
-    rate, size = 0.234 + 0.2 / target.size, target.size
+    space = Unbounded(model)
     sampler = Sampler(
-        "Metropolis", _step, 2.38 / np.sqrt(size), (rate,), stride=size, budget=40_000 + 1000 * size
+        "Metropolis",
+        _step,
+        step_size=2.38 / np.sqrt(space.size),
+        # For a Gaussian the best rate falls from 0.44 in one dimension to 0.234 in many.
+        acceptance_rates=(0.234 + 0.2 / space.size,),
+        thin=space.size,
+        budget=40_000 + 1000 * space.size,
     )
-    return run(target, sampler, rng, chains, draws, warmup, step_size, start)
+    return run(space, sampler, rng, chains, draws, warmup, step_size, start)
 
 
 def _step(ensemble: Ensemble) -> Move:

@@ -43,12 +43,13 @@ def rejection(
     Examples
     --------
     >>> from scipy import stats
-    >>> coin = Model(lambda t: 0.0, lambda t: np.log(t[..., 0]), ["θ"], vectorized=True)
+    >>> coin = Model(lambda theta: 0.0, lambda theta: np.log(theta[..., 0]), ["θ"], vectorized=True)
     >>> round(rejection(coin, stats.uniform(), log_bound=0, rng=0).acceptance_rate, 2)
     0.5
     """
     require_model(model)
-    log_bound, rng = inputs.number(log_bound, "log_bound"), inputs.generator(rng)
+    log_bound = inputs.number(log_bound, "log_bound")
+    rng = inputs.generator(rng)
     draws, log_ratio = propose(model, proposal, inputs.whole(proposals, "proposals", least=1), rng)
     if log_ratio.max() > log_bound + 1e-9:
         raise ValueError(
@@ -63,4 +64,6 @@ def rejection(
             f"to the posterior, or lower log_bound towards {log_ratio.max():.6g}."
         )
     rate = len(kept) / len(draws)
-    return Accepted(tuple(model.names), *moments(kept), kept, rate, log_bound + float(np.log(rate)))
+    mean, cov = moments(kept)
+    log_evidence = log_bound + float(np.log(rate))
+    return Accepted(tuple(model.names), mean, cov, kept, rate, log_evidence)

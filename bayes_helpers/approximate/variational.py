@@ -4,20 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg, optimize, special
+from scipy import optimize
 from scipy.stats import qmc
 
 from .. import inputs
 from ..inputs import Array, Seed
-from ..model import Model
+from ..model import Field, Model
 from .batches import progress
-from .chains.moves import Field
+from .climbing import whiten
+from .draws import require_room
 from .errors import IMPROPER, InferenceError, NoModeError
-from .gaussian import Gaussian, gaussian_fields, log_ratios, only_peak
+from .gaussian import Gaussian, log_ratios
+from .peaks import only_peak, origin
 from .unbounded import Unbounded
-from .weights import require_room
 
 TOLERANCE = 0.002  # on the gain in ELBO for each parameter, when the draws are quadrupled
+IMPOSSIBLE = 1e30  # stands for an infinite cost, which L-BFGS cannot back away from
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,16 +28,16 @@ class Variational(Gaussian):
 
     Attributes
     ----------
-    elbo, elbo_se : float
-        A lower bound on the log evidence, estimated on fresh draws, and its standard error.
+    elbo, elbo_mcse : float
+        A lower bound on the log evidence, estimated on fresh draws, and its Monte Carlo error.
     """
 
     family: str
     elbo: float
-    elbo_se: float
+    elbo_mcse: float
 
     def _describe(self) -> tuple[str, str]:
-        facts = f"ELBO {self.elbo:z.3f} ± {self.elbo_se:.3f}, {self._trust()}"
+        facts = f"ELBO {self.elbo:z.3f} ± {self.elbo_mcse:.3f}, {self._trust()}"
         return f"Variational inference, {self.family} covariance", facts
 
 
@@ -80,35 +82,42 @@ def variational(
 
     Examples
     --------
-    >>> normal = Model(lambda t: 0.0, lambda t: -((t[0] - 3) ** 2) / 8, ["a"])
+    >>> normal = Model(lambda theta: 0.0, lambda theta: -((theta[0] - 3) ** 2) / 8, ["a"])
     >>> fit = variational(normal, rng=0)
     >>> fit.mean.round(2), fit.sd.round(2)
     (array([3.]), array([2.]))
     """
     if family not in ("full", "mean-field"):
         raise ValueError(f'family must be "full" or "mean-field", but is {family!r}.')
-    target, rng = Unbounded(model), inputs.generator(rng)
+    space = Unbounded(model)
+    rng = inputs.generator(rng)
     try:
-        mean, _, basis = only_peak(target, start)
+        peak = only_peak(space, start)
     except NoModeError:  # the ELBO has a maximum even where the density has none
-        mean, basis = np.zeros(target.size), np.eye(target.size)
-    factor = (
-        basis if family == "full" else np.diag(1 / np.linalg.norm(np.linalg.inv(basis), axis=0))
-    )
+        peak = origin(space)
+    mean, basis = peak.centre, peak.factor
+    factor = basis if family == "full" else np.diag(peak.conditional_sd)
     least = 64 if draws is None else inputs.whole(draws, "draws", least=1)
-    count = 2 ** int(np.ceil(np.log2(max(least, 4 * target.size))))
-    require_room(count, target.size)
+    count = 2 ** int(np.ceil(np.log2(max(least, 4 * space.size))))
+    require_room(count, space.size)
     for attempt in range(5):
-        noise = _even_noise(count * 4**attempt, target.size, rng)
-        mean, factor, gain = _maximise(target, mean, factor, basis, noise, family)
+        noise = _even_noise(count * 4**attempt, space.size, rng)
+        mean, factor, gain = _maximise(space, mean, factor, basis, noise, family)
         basis = factor if family == "full" else basis
         if settled := draws is not None or (attempt > 0 and gain < TOLERANCE):
             break
-    noise = rng.standard_normal((4000, target.size))
-    ratios = log_ratios(mean, factor, noise, target.log_density)
-    _require_support(target, mean + noise[ratios == -np.inf] @ factor.T)
-    quality = float(ratios.mean()), float(ratios.std() / np.sqrt(len(ratios)))
-    result = Variational(*gaussian_fields(target, mean, factor, ratios), family, *quality)
+    noise = rng.standard_normal((4000, space.size))
+    ratios = log_ratios(mean, factor, noise, space.log_density)
+    _require_support(space, mean + noise[ratios == -np.inf] @ factor.T)
+    result = Variational.of(
+        space,
+        mean,
+        factor,
+        ratios,
+        family=family,
+        elbo=float(ratios.mean()),
+        elbo_mcse=float(ratios.std() / np.sqrt(len(ratios))),
+    )
     if not settled:
         raise InferenceError(f"No convergence: q keeps changing. Try bh.hmc. {IMPROPER}", result)
     return result
@@ -116,15 +125,13 @@ def variational(
 
 def _even_noise(count: int, size: int, rng: np.random.Generator) -> Array:
     """Return evenly spread normal draws whose mean is exactly 0 and covariance exactly I."""
-    half = special.ndtri(qmc.Sobol(size, rng=rng).random(count // 2).clip(1e-10))
-    half = linalg.solve_triangular(
-        np.linalg.cholesky(half.T @ half / len(half)), half.T, lower=True
-    ).T
+    half = qmc.MultivariateNormalQMC(np.zeros(size), rng=rng).random(count // 2)
+    half = whiten(half, np.zeros(size), np.linalg.cholesky(half.T @ half / len(half)))
     return np.vstack([half, -half])
 
 
 def _maximise(
-    target: Unbounded, mean: Array, factor: Array, basis: Array, noise: Array, family: str
+    space: Unbounded, mean: Array, factor: Array, basis: Array, noise: Array, family: str
 ) -> tuple[Array, Array, float]:
     """Return the best mean and factor for this noise, and the ELBO gained per parameter.
 
@@ -134,8 +141,14 @@ def _maximise(
     size = len(mean)
     free = np.tril_indices(size) if family == "full" else np.diag_indices(size)
     shift_to_q = np.linalg.solve(factor, basis)
+    blocked: list[Array] = []  # draws from the last q tried that reached outside the support
 
-    blocked: list[Array] = []  # draws from any q tried that reached outside the support
+    # The ELBO is worked out in coordinates x in which the old q is standard.
+    def log_density(x: Array) -> Array:
+        return space.log_density(mean + x @ factor.T)
+
+    def gradient(x: Array) -> Array:
+        return space.gradient(mean + x @ factor.T, factor, precise=True)
 
     def unpack(unknowns: Array) -> tuple[Array, Array]:
         stretch = np.zeros((size, size))
@@ -145,45 +158,37 @@ def _maximise(
 
     def cost(unknowns: Array) -> tuple[float, Array]:
         bar.update()
-        shift, stretch = unpack(unknowns)  # in coordinates where the old q is standard
-        elbo = log_ratios(
-            shift, stretch, noise, lambda x: target.log_density(mean + x @ factor.T)
-        ).mean()
+        shift, stretch = unpack(unknowns)
+        elbo = log_ratios(shift, stretch, noise, log_density).mean()
         if elbo == -np.inf:
-            blocked.append(mean + (shift + noise @ stretch.T) @ factor.T)
-        by_shift, by_stretch = elbo_gradient(
-            shift,
-            stretch,
-            noise,
-            lambda x: target.gradient(mean + x @ factor.T, factor, central=True),
-        )
-        by_stretch[np.diag_indices(size)] *= np.diag(stretch)
+            blocked[:] = [mean + (shift + noise @ stretch.T) @ factor.T]
+        by_shift, by_stretch = elbo_gradient(shift, stretch, noise, gradient)
+        by_stretch[np.diag_indices(size)] *= np.diag(stretch)  # those unknowns are logs
         slope = np.r_[by_shift @ shift_to_q, by_stretch[free]]
-        return (
-            (before - elbo, -slope)
-            if np.isfinite([elbo, *slope]).all()
-            else (1e30, np.zeros_like(slope))
-        )
+        if not np.isfinite([elbo, *slope]).all():
+            return IMPOSSIBLE, np.zeros_like(slope)
+        return before - elbo, -slope
 
     points = mean + noise @ factor.T
-    heights = target.log_density(points)
-    _require_support(target, points[heights == -np.inf])
+    heights = space.log_density(points)
+    _require_support(space, points[heights == -np.inf])
     before = heights.mean() + size / 2 * np.log(2 * np.pi * np.e)  # so that the cost starts at 0
     with progress("optimising the ELBO") as bar, np.errstate(all="ignore"):
         unknowns = np.zeros(size + len(free[0]))
         options = {"gtol": 3e-3, "ftol": 1e-5, "maxiter": 300}
         best = optimize.minimize(cost, unknowns, jac=True, method="L-BFGS-B", options=options)
     if blocked and best.jac @ best.jac > size * TOLERANCE:
-        _require_support(target, blocked[-1][target.log_density(blocked[-1]) == -np.inf])
+        _require_support(space, blocked[-1][space.log_density(blocked[-1]) == -np.inf])
     shift, stretch = unpack(best.x)
-    gain = max(-best.fun, best.jac @ best.jac) / size if best.fun < 1e30 else np.inf
+    gain = max(-best.fun, best.jac @ best.jac) / size if best.fun < IMPOSSIBLE else np.inf
     return mean + factor @ shift, factor @ stretch, gain
 
 
-def _require_support(target: Unbounded, impossible: Array) -> None:
+def _require_support(space: Unbounded, impossible: Array) -> None:
     if len(impossible):
-        target.insist(impossible)
+        space.raise_if_nan(impossible)
+        place = space.model.where(space.theta(impossible[0]))
         raise InferenceError(
-            f"The model is -inf at {target.model.where(target.theta(impossible[0]))}, where a Gaussian "
-            "has mass, so the ELBO is -inf. Give bounds that end where the model's support does."
+            f"The model is -inf at {place}, where a Gaussian has mass, so the ELBO is -inf. "
+            "Give bounds that end where the model's support does."
         )

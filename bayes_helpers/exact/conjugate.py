@@ -45,10 +45,11 @@ class Conjugate(Posterior):
         return self._title, f"log evidence {self.log_evidence:z.3f}"
 
 
-def _result(name: str, prior: Any, posterior: Any, log_evidence: float, *rest: Any) -> Conjugate:
+def _conjugate(name: str, posterior: Any, **fields: Any) -> Conjugate:
     mean, variance = posterior.stats()
-    moments = np.array([mean]), np.array([[variance]])
-    return Conjugate((name,), *moments, prior, posterior, float(log_evidence), *rest)
+    return Conjugate(
+        (name,), np.array([mean]), np.array([[variance]]), posterior=posterior, **fields
+    )
 
 
 def beta_binomial(successes: int, trials: int, a: float = 1, b: float = 1) -> Conjugate:
@@ -69,14 +70,13 @@ def beta_binomial(successes: int, trials: int, a: float = 1, b: float = 1) -> Co
     if k > n:
         raise ValueError(f"successes ({k}) is more than trials ({n}). Are the two swapped?")
     new_a, new_b = a + k, b + (n - k)
-    log_choose = -np.log1p(float(n)) - special.betaln(k + 1.0, n - k + 1.0)
-    return _result(
+    return _conjugate(
         "θ",
-        stats.beta(a, b),
-        stats.beta(new_a, new_b),
-        log_choose + special.betaln(new_a, new_b) - special.betaln(a, b),
-        f"Posterior Beta({new_a:.10g}, {new_b:.10g})",
-        partial(stats.betabinom, a=new_a, b=new_b),
+        prior=stats.beta(a, b),
+        posterior=stats.beta(new_a, new_b),
+        log_evidence=float(stats.betabinom.logpmf(float(k), float(n), a, b)),
+        _title=f"Posterior Beta({new_a:.10g}, {new_b:.10g})",
+        _predictive=partial(stats.betabinom, a=new_a, b=new_b),
     )
 
 
@@ -101,13 +101,13 @@ def gaussian_gaussian(
     mean = variance * (m / prior_variance + y.sum() / noise_variance)
     misfit = np.sum((y - mean) ** 2) / noise_variance + (mean - m) ** 2 / prior_variance
     narrowing = np.log(prior_variance) - np.log(variance)
-    return _result(
+    return _conjugate(
         "θ",
-        stats.norm(m, np.sqrt(prior_variance)),
-        stats.norm(mean, np.sqrt(variance)),
-        -(len(y) * np.log(2 * np.pi * noise_variance) + narrowing + misfit) / 2,
-        f"Posterior N({mean:z.6g}, {variance:.4g})",
-        partial(_gaussian_sum, mean, variance, noise_variance),
+        prior=stats.norm(m, np.sqrt(prior_variance)),
+        posterior=stats.norm(mean, np.sqrt(variance)),
+        log_evidence=-float(len(y) * np.log(2 * np.pi * noise_variance) + narrowing + misfit) / 2,
+        _title=f"Posterior N({mean:z.6g}, {variance:.4g})",
+        _predictive=partial(_gaussian_sum, mean, variance, noise_variance),
     )
 
 
@@ -132,14 +132,14 @@ def gamma_poisson(counts: ArrayLike, *, shape: float, rate: float) -> Conjugate:
     def log_normaliser(shape: float, rate: float) -> float:
         return special.gammaln(shape) - shape * np.log(rate)
 
-    log_factorials = special.gammaln(y + 1).sum()
-    return _result(
+    log_ratio = log_normaliser(new_shape, new_rate) - log_normaliser(shape, rate)
+    return _conjugate(
         "λ",
-        stats.gamma(shape, scale=1 / rate),
-        stats.gamma(new_shape, scale=1 / new_rate),
-        log_normaliser(new_shape, new_rate) - log_normaliser(shape, rate) - log_factorials,
-        f"Posterior Gamma({new_shape:.10g}, {new_rate:.10g})",
-        partial(_poisson_sum, new_shape, new_rate),
+        prior=stats.gamma(shape, scale=1 / rate),
+        posterior=stats.gamma(new_shape, scale=1 / new_rate),
+        log_evidence=float(log_ratio - special.gammaln(y + 1).sum()),
+        _title=f"Posterior Gamma({new_shape:.10g}, {new_rate:.10g})",
+        _predictive=partial(_poisson_sum, new_shape, new_rate),
     )
 
 

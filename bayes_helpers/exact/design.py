@@ -12,7 +12,6 @@ from ..inputs import Array
 from ..posterior import read_only
 
 MAX_COLUMNS = 10_000
-DROP_ROWS = "Drop those rows from both X and y."
 
 
 def absorb(triangle: Array, X: Array, y: Array) -> Array:
@@ -42,15 +41,15 @@ class Design:
     @classmethod
     def of(cls, X: ArrayLike, y: ArrayLike) -> "Design":
         """Reduce X, shape (N, D), and y, shape (N,). A 1-D X is a single predictor."""
-        matrix, targets = checked(X, y)
+        matrix, outputs = inputs.regression_data(X, y)
         size = matrix.shape[1]
         if size > MAX_COLUMNS:
             raise ValueError(
                 f"X has {size:,} columns, and the limit is {MAX_COLUMNS:,}, because the posterior "
                 "covariance is a D × D matrix. Use fewer features."
             )
-        triangle = absorb(np.zeros((size + 1, size + 1)), matrix, targets)
-        return cls(read_only(triangle), len(targets), inputs.column_names(X))
+        triangle = absorb(np.zeros((size + 1, size + 1)), matrix, outputs)
+        return cls(read_only(triangle), len(outputs), inputs.column_names(X))
 
     @property
     def size(self) -> int:
@@ -60,20 +59,19 @@ class Design:
     def add(self, X: ArrayLike, y: ArrayLike) -> "Design":
         """Return the design with more rows."""
         matrix = self.rows(X)
-        triangle = absorb(self.triangle, matrix, _targets(X, y, matrix.shape))
+        triangle = absorb(self.triangle, matrix, inputs.outputs(X, y, matrix.shape))
         return Design(read_only(triangle), self.n + len(matrix), self.columns)
 
     def ordered(self, value: ArrayLike, name: str) -> ArrayLike:
         """Put a pandas Series or DataFrame that is labelled by X's columns into their order."""
         labelled: Any = value
-        if self.columns is None or not hasattr(value, "iloc"):
+        if self.columns is None or not inputs.is_pandas(value):
             return value
         for axis, index in enumerate(labelled.axes):
             labels = list(map(str, index))
             if sorted(labels) == sorted(self.columns):
-                labelled = labelled.take(
-                    [labels.index(column) for column in self.columns], axis=axis
-                )
+                order = [labels.index(column) for column in self.columns]
+                labelled = labelled.take(order, axis=axis)
             elif list(index) != list(range(len(index))):
                 raise ValueError(
                     f"{name} is labelled {labels}, but X has the columns {list(self.columns)}."
@@ -82,7 +80,8 @@ class Design:
 
     def rows(self, X: ArrayLike) -> Array:
         """Return new inputs as a matrix with this design's columns, in this design's order."""
-        matrix, columns = inputs.numbers(X, "X", "Drop those rows."), inputs.column_names(X)
+        matrix = inputs.numbers(X, "X", "Drop those rows.")
+        columns = inputs.column_names(X)
         if matrix.ndim < 2 and (self.size == 1 or matrix.size in (0, self.size)):
             if self.size > 1 and hasattr(X, "keys"):  # one row of a DataFrame
                 columns = tuple(map(str, X.keys()))
@@ -99,31 +98,3 @@ class Design:
                 f"X has the columns {list(columns)}, but the fit has {list(self.columns)}."
             )
         return matrix[:, [columns.index(name) for name in self.columns]]
-
-
-def checked(X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
-    """Return X with shape (N, D) and y with shape (N,)."""
-    matrix = inputs.numbers(X, "X", DROP_ROWS)
-    if matrix.ndim not in (1, 2) or matrix.shape[1:] == (0,):
-        raise ValueError(f"X must have shape (N, D) with D ≥ 1, but has shape {matrix.shape}.")
-    return matrix if matrix.ndim == 2 else matrix[:, None], _targets(X, y, matrix.shape)
-
-
-def _targets(X: ArrayLike, y: ArrayLike, shape: tuple[int, ...]) -> Array:
-    """Return y as a vector, once it is certain that its rows belong to those of X."""
-    targets = inputs.vector(y, "y", DROP_ROWS)
-    if shape[0] != len(targets):
-        advice = (
-            "X looks transposed: pass X.T."
-            if len(targets) in shape[1:]
-            else "Each row needs one y."
-        )
-        raise ValueError(f"X has {shape[0]} rows but y has {len(targets)} values. {advice}")
-    x_index, y_index = getattr(X, "index", None), getattr(y, "index", None)
-    labelled = hasattr(x_index, "equals") and hasattr(y_index, "equals") and len(targets) > 1
-    if labelled and not x_index.equals(y_index):  # type: ignore[union-attr]
-        raise ValueError(
-            "X and y have different pandas indexes, so their rows may not belong together. "
-            "Pass y.loc[X.index] to match by label, or y.to_numpy() to match by position."
-        )
-    return targets

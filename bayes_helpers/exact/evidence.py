@@ -61,4 +61,5 @@ def maximise_evidence(
         )
     log_ratio = optimize.fminbound(lambda r: profile(r)[0], *scan[[best - 1, best + 1]], xtol=1e-8)
     noise_variance = float(profile(log_ratio)[1])
-    return condition(design, names, 0, np.exp(log_ratio) * noise_variance, noise_variance)
+    prior_variance = np.exp(log_ratio) * noise_variance
+    return condition(design, names, 0, prior_variance, noise_variance)

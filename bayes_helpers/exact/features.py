@@ -40,8 +40,6 @@ def fourier_features(x: ArrayLike, harmonics: int, period: float) -> Array:
     >>> fourier_features([1], harmonics=1, period=12).round(3)
     array([[0.5  , 0.866]])
     """
-    cycles = np.arange(1, inputs.whole(harmonics, "harmonics") + 1) / inputs.positive(
-        period, "period"
-    )
-    angles = 2 * np.pi * np.outer(inputs.vector(x, "x"), cycles)
+    j = np.arange(1, inputs.whole(harmonics, "harmonics") + 1)
+    angles = 2 * np.pi * np.outer(inputs.vector(x, "x"), j / inputs.positive(period, "period"))
     return np.hstack([np.sin(angles), np.cos(angles)])

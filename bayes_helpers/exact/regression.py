@@ -57,8 +57,10 @@ class Regression(Posterior):
 
     def update(self, X: ArrayLike, y: ArrayLike) -> "Regression":
         """Return the posterior after further rows, or after one more. This fit is unchanged."""
-        settings = self.prior_mean, self.prior_variance, self.noise_variance
-        return condition(self._design.add(X, y), self.names, *settings)
+        design = self._design.add(X, y)
+        return condition(
+            design, self.names, self.prior_mean, self.prior_variance, self.noise_variance
+        )
 
     def refit(
         self, *, prior_variance: ArrayLike | None = None, noise_variance: float | None = None
@@ -76,8 +78,11 @@ class Regression(Posterior):
         """Return the predictive distribution at the rows of X, shape (M, D)."""
         rows = self._design.rows(X)
         function_variance = np.sum((rows @ self._factor) ** 2, axis=1)
-        sds = np.sqrt(function_variance), np.sqrt(function_variance + self.noise_variance)
-        return Prediction(*map(read_only, (rows @ self.mean, *sds)))
+        return Prediction(
+            mean=read_only(rows @ self.mean),
+            function_sd=read_only(np.sqrt(function_variance)),
+            sd=read_only(np.sqrt(function_variance + self.noise_variance)),
+        )
 
     def _quantiles(self, levels: Array) -> Array:
         return self.mean[:, None] + np.outer(self.sd, special.ndtri(levels))
@@ -146,7 +151,7 @@ def condition(
     prior_factor = inputs.covariance_factor(prior_variance, "prior_variance", size)
     noise_variance = inputs.positive(noise_variance, "noise_variance")
 
-    # In terms of w - m the prior's rows are L⁻¹ with targets 0, where L Lᵀ = S.
+    # In terms of w - m the prior's rows are L⁻¹ with outputs 0, where L Lᵀ = S.
     triangle = design.triangle / np.sqrt(noise_variance)
     triangle[:, -1] -= triangle[:, :-1] @ m
     triangle = absorb(triangle, lapack.dtrtri(prior_factor, lower=True)[0], np.zeros(size))
@@ -162,11 +167,17 @@ def condition(
         )
     log_narrowing = np.log(np.diag(R)).sum() + np.log(np.diag(prior_factor)).sum()
     log_evidence = -(design.n * np.log(2 * np.pi * noise_variance) + misfit) / 2 - log_narrowing
-    mean = m + lapack.dtrtrs(R, projection)[0]
     S = np.array(prior_variance, dtype=float)
-    settings = m, S if S.ndim else float(S), noise_variance
     return Regression(
-        _names(names, design), mean, cov, float(log_evidence), *settings, design, factor
+        names=_names(names, design),
+        mean=m + lapack.dtrtrs(R, projection)[0],
+        cov=cov,
+        log_evidence=float(log_evidence),
+        prior_mean=m,
+        prior_variance=S if S.ndim else float(S),
+        noise_variance=noise_variance,
+        _design=design,
+        _factor=factor,
     )
 
 

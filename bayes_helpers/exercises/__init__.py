@@ -1,14 +1,32 @@
-"""Checks for the notebooks' exercises. The other modules here give the answers away."""
+"""Checks for the exercises. The module named after a notebook gives its answers away."""
 
-from . import bayes_rule, conjugate, grid, parametric, regression, sampling
+from . import (
+    bayes_rule,
+    conjugate,
+    grid,
+    hmc,
+    laplace,
+    mcmc,
+    monte_carlo,
+    regression,
+    variational,
+    which_method,
+)
 from .judging import Exercise, Question, Verdict
 
 __all__ = ["EXERCISES", "Exercise", "Question", "Verdict", "check"]
 
 EXERCISES: dict[str, Exercise | Question] = {
-    name: exercise
-    for module in (bayes_rule, conjugate, regression, grid, sampling, parametric)
-    for name, exercise in module.EXERCISES.items()
+    **bayes_rule.EXERCISES,
+    **conjugate.EXERCISES,
+    **regression.EXERCISES,
+    **grid.EXERCISES,
+    **monte_carlo.EXERCISES,
+    **mcmc.EXERCISES,
+    **hmc.EXERCISES,
+    **laplace.EXERCISES,
+    **variational.EXERCISES,
+    **which_method.EXERCISES,
 }
 
 

@@ -5,14 +5,14 @@ from scipy import stats
 
 from .. import datasets
 from ..inputs import Array
-from .judging import SD_FOR_VARIANCE, Exercise, Question
+from . import hints
+from .judging import Exercise, Question
 
 
 def _fridge(theta: Array, reading: float, prior_variance: float, noise_variance: float) -> float:
     likelihood = stats.norm.pdf(reading, theta, np.sqrt(noise_variance))
-    return np.sum(likelihood * stats.norm.pdf(theta, 4, np.sqrt(prior_variance))) * (
-        theta[1] - theta[0]
-    )
+    prior = stats.norm.pdf(theta, 4, np.sqrt(prior_variance))
+    return np.sum(likelihood * prior) * (theta[1] - theta[0])
 
 
 def _penguins() -> tuple[Array, Array]:
@@ -52,10 +52,12 @@ EXERCISES: dict[str, Exercise | Question] = {
             (np.array([0.1, 0.2, 0.3, 0.4]), np.array([2.5, 1.0, 0.5, 3.0])),
         ],
         {
-            "Your posterior is unnormalised. Divide by the evidence.": lambda p, q: p * q,
-            "You normalised the likelihood, and left out the prior.": lambda _, q: q / q.sum(),
+            "Your posterior is unnormalised. Divide by the evidence.": np.multiply,
+            "You normalised the likelihood, and left out the prior.": (
+                lambda prior, likelihood: likelihood / likelihood.sum()
+            ),
             "The evidence sums likelihood × prior, and not the likelihood alone.": (
-                lambda p, q: p * q / q.sum()
+                lambda prior, likelihood: prior * likelihood / likelihood.sum()
             ),
         },
     ),
@@ -66,9 +68,15 @@ EXERCISES: dict[str, Exercise | Question] = {
             "Δ is missing: multiply the sum by the step between values of theta.": (
                 lambda theta, *rest: _fridge(theta, *rest) / (theta[1] - theta[0])
             ),
-            SD_FOR_VARIANCE: lambda theta, y, prior, noise: _fridge(theta, y, prior**2, noise**2),
-            f"{SD_FOR_VARIANCE} Look at the prior.": lambda t, y, p, n: _fridge(t, y, p**2, n),
-            f"{SD_FOR_VARIANCE} Look at the noise.": lambda t, y, p, n: _fridge(t, y, p, n**2),
+            hints.SD_FOR_VARIANCE: (
+                lambda theta, y, prior, noise: _fridge(theta, y, prior**2, noise**2)
+            ),
+            f"{hints.SD_FOR_VARIANCE} Look at the prior.": (
+                lambda theta, y, prior, noise: _fridge(theta, y, prior**2, noise)
+            ),
+            f"{hints.SD_FOR_VARIANCE} Look at the noise.": (
+                lambda theta, y, prior, noise: _fridge(theta, y, prior, noise**2)
+            ),
         },
         rtol=1e-4,
     ),

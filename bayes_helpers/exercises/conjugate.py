@@ -1,14 +1,13 @@
 """The exercises of notebook 2."""
 
-from typing import Any
-
 import numpy as np
 from scipy import stats
 
 from .. import datasets
-from ..exact.conjugate import gamma_poisson, gaussian_gaussian
+from ..exact.conjugate import Conjugate, gamma_poisson, gaussian_gaussian
 from ..inputs import Array
-from .judging import NOISE_LEFT_OUT, SD_FOR_VARIANCE, Exercise, Question
+from . import hints
+from .judging import Exercise, Question
 
 
 def _next(y: Array, prior_mean: float, prior_variance: float, noise_variance: float) -> Array:
@@ -18,7 +17,7 @@ def _next(y: Array, prior_mean: float, prior_variance: float, noise_variance: fl
     return np.array(fit.predictive().stats())
 
 
-def _worst_corps() -> Any:
+def _worst_corps() -> Conjugate:
     table = datasets.horse_kicks()
     return gamma_poisson(table["deaths"][table["corps"] == "XIV"], shape=2, rate=2)
 
@@ -37,13 +36,13 @@ EXERCISES: dict[str, Exercise | Question] = {
         [(np.array([0.5, 2.0, 1.25]), 2.0, 1.0), (np.array([7.0]), 0.5, 3.0)],
         {
             "That is the update for Poisson counts. Here each observation brings one factor λ.": (
-                lambda t, shape, rate: (shape + t.sum(), rate + len(t))
+                lambda times, shape, rate: (shape + times.sum(), rate + len(times))
             ),
             "That is scipy's scale. The Gamma's rate β is one over it.": (
-                lambda t, shape, rate: (shape + len(t), 1 / (rate + t.sum()))
+                lambda times, shape, rate: (shape + len(times), 1 / (rate + times.sum()))
             ),
             "The power of λ is the shape minus 1, so add the 1 back.": (
-                lambda t, shape, rate: (shape + len(t) - 1, rate + t.sum())
+                lambda times, shape, rate: (shape + len(times) - 1, rate + times.sum())
             ),
         },
     ),
@@ -53,12 +52,12 @@ EXERCISES: dict[str, Exercise | Question] = {
         ),
         [(np.array([1.0, 2.5, 3.0]), 1.0, 4.0, 0.5), (np.array([-2.0]), 3.0, 0.25, 9.0)],
         {
-            NOISE_LEFT_OUT: lambda *case: tuple(_next(*case) - [0, case[-1]]),
-            "You returned the sd, and the variance was asked for.": (
-                lambda *case: tuple(_next(*case) ** [1, 0.5])
+            hints.NOISE_LEFT_OUT: lambda *case: tuple(_next(*case) - [0, case[-1]]),
+            hints.RETURNED_SD: (lambda *case: tuple(_next(*case) ** [1, 0.5])),
+            hints.SD_FOR_VARIANCE: (
+                lambda y, m, prior, noise: tuple(_next(y, m, prior**2, noise**2))
             ),
-            SD_FOR_VARIANCE: (lambda y, m, prior, noise: tuple(_next(y, m, prior**2, noise**2))),
-            "The prior mean is missing from μ.": lambda y, _, *rest: tuple(_next(y, 0, *rest)),
+            hints.NO_PRIOR_MEAN: lambda y, _, *rest: tuple(_next(y, 0, *rest)),
         },
     ),
     "2.4": Exercise(

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from .. import datasets
+from .. import examples
 from ..approximate.grid import grid
 from ..inputs import Array
-from ..model import Model
+from . import hints
 from .judging import Exercise, Question
 
 
@@ -19,14 +19,7 @@ def _normalise(p_tilde: Array, delta: float) -> tuple[Array, Array, float]:
 @cache
 def _risk_at_31() -> tuple[Array, Array]:
     """Each cell's mass, and its chance of distress for one ring."""
-    flights = datasets.challenger()
-
-    def log_likelihood(theta: Array) -> Array:
-        z = theta[..., :1] + theta[..., 1:] * (flights["temperature_f"] - 70) / 10
-        return np.sum(flights["distressed"] * z - 6 * np.logaddexp(0, z), axis=-1)
-
-    model = Model(lambda _: 0.0, log_likelihood, ["a", "b"], vectorized=True)
-    result = grid(model, [(-8, 0), (-5, 3)], points=100)
+    result = grid(examples.challenger(None), [(-8, 0), (-5, 3)], points=100)
     return result.mass.ravel(), special.expit(result.theta @ [1, -3.9]).ravel()
 
 
@@ -55,14 +48,15 @@ EXERCISES: dict[str, Exercise | Question] = {
             "Your masses sum to Δ, as on the slide. Mass and density each have a Δ too many.": (
                 lambda p, delta: (p / p.sum() * delta, p / p.sum(), p.sum() * delta)
             ),
-            "Δ is missing from the evidence, and so from the density.": lambda p, _: _normalise(
-                p, 1
+            "Δ is missing from the evidence, and so from the density.": (
+                lambda p, delta: _normalise(p, 1)
             ),
-            "Δ is missing from the evidence.": lambda p, delta: (
-                *_normalise(p, delta)[:2],
-                p.sum(),
+            "Δ is missing from the evidence.": (
+                lambda p, delta: (p / p.sum(), p / p.sum() / delta, p.sum())
             ),
-            "Δ is missing from the density.": lambda p, d: (*_normalise(p, 1)[:2], p.sum() * d),
+            "Δ is missing from the density.": (
+                lambda p, delta: (p / p.sum(), p / p.sum(), p.sum() * delta)
+            ),
             "Mass and density are unnormalised. Divide by the evidence.": (
                 lambda p, delta: (p * delta, p, p.sum() * delta)
             ),
@@ -73,14 +67,12 @@ EXERCISES: dict[str, Exercise | Question] = {
         [(np.array([-1.0, -2.0, -0.5]), 0.1), (np.array([-5000.0, -5001.0, -7000.0]), 0.25)],
         {
             "Δ is missing: add its log.": lambda log_p, _: special.logsumexp(log_p),
-            "np.exp underflowed to 0. Subtract the largest value first.": (
-                lambda log_p, delta: np.log(np.exp(log_p).sum() * delta)
+            hints.UNDERFLOW: (lambda log_p, delta: np.log(np.exp(log_p).sum() * delta)),
+            "In log space, multiplying by Δ means adding log Δ.": (
+                lambda log_p, delta: special.logsumexp(log_p) + delta
             ),
-            "In log space, multiplying by Δ means adding log Δ.": lambda p, d: (
-                special.logsumexp(p) + d
-            ),
-            "To multiply the evidence by Δ, add log Δ to its log.": lambda p, d: (
-                special.logsumexp(p) * d
+            "To multiply the evidence by Δ, add log Δ to its log.": (
+                lambda log_p, delta: special.logsumexp(log_p) * delta
             ),
             "Add back the largest value, which you took out.": (
                 lambda log_p, delta: special.logsumexp(log_p - log_p.max()) + np.log(delta)

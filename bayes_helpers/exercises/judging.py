@@ -18,10 +18,6 @@ class Verdict(NamedTuple):
 
 NOT_TRIED = Verdict(False, "Not tried yet.")
 
-# Hints for the slips that turn up in several notebooks.
-NOISE_LEFT_OUT = "The noise is left out. A new observation has its variance σ² as well."
-SD_FOR_VARIANCE = "You used a variance as if it were an sd. Check each square and square root."
-
 
 @dataclass(frozen=True)
 class Question:
@@ -96,9 +92,8 @@ class Exercise:
 
         wrong = differences(self.solution)
         if not wrong:
-            return Verdict(
-                True, f"Right, on all {len(results)} inputs." if self.cases else "Right."
-            )
+            everywhere = f", on all {len(results)} inputs" if self.cases else ""
+            return Verdict(True, f"Right{everywhere}.")
         case, expected, result = wrong[0]
         if self.cases:
             found = (
@@ -116,27 +111,18 @@ class Exercise:
             expected, result = np.squeeze(expected), np.squeeze(np.asarray(result, dtype=float))
         except (TypeError, ValueError):
             return False
-        return expected.shape == result.shape and np.allclose(
-            result, expected, self.rtol, self.atol, equal_nan=True
-        )
+        if expected.shape != result.shape:
+            return False
+        return np.allclose(result, expected, self.rtol, self.atol, equal_nan=True)
 
     def _direction(self, expected: Any, result: Any) -> str:
-        value = (
-            np.squeeze(result) if isinstance(result, int | float | np.number | np.ndarray) else None
-        )
-        if (
-            value is None
-            or value.ndim
-            or np.ndim(expected)
-            or value.dtype.kind not in "iuf"
-            or np.isnan(value)
-        ):
-            return f"is not the answer, which has shape {np.shape(expected)}".replace(
-                "has shape ()", "is one number"
-            )
-        if self._agree(expected, value / 100):
+        if np.ndim(expected):
+            return f"is not the answer, which has shape {np.shape(expected)}"
+        if not _is_numeric(result) or np.size(result) != 1 or np.isnan(result):
+            return "is not the answer, which is one number"
+        if self._agree(expected, result / 100):
             return "is a percentage. Give a number between 0 and 1"
-        return "is too high" if value > expected else "is too low"
+        return "is too high" if result > expected else "is too low"
 
     def _introduce(self, case: tuple[Any, ...]) -> str:
         names = inspect.signature(self.solution).parameters
@@ -153,15 +139,17 @@ def _parts(result: Any) -> Sequence[Any]:
     return result if isinstance(result, tuple | list) else [result]
 
 
+def _is_numeric(value: Any) -> bool:
+    plain = isinstance(value, int | float | np.number | np.ndarray)
+    return plain and np.asarray(value).dtype.kind in "iuf"
+
+
 def _brief(value: Any) -> str:
     if isinstance(value, tuple):
         return f"({', '.join(map(_brief, value))})"
     if callable(value):
         return getattr(value, "__name__", "a function")
-    if (
-        not isinstance(value, int | float | np.number | np.ndarray)
-        or np.asarray(value).dtype.kind not in "iuf"
-    ):
+    if not _is_numeric(value):
         return f"{value!r:.80}"
     digits: Any = {"all": "{:.6g}".format}
     text = np.array2string(

@@ -8,7 +8,8 @@ from ..exact.evidence import maximise_evidence
 from ..exact.features import polynomial_features
 from ..exact.regression import linear_regression
 from ..inputs import Array
-from .judging import NOISE_LEFT_OUT, SD_FOR_VARIANCE, Exercise, Question
+from . import hints
+from .judging import Exercise, Question
 
 LINE = polynomial_features([-1, 0.5, 2], 1), np.array([0.5, 1.0, 3.0])
 CURVE = polynomial_features([1, -2], 2), np.array([2.0, -1.0])
@@ -52,13 +53,11 @@ EXERCISES: dict[str, Exercise | Question] = {
             (LINE[0][:, 1], LINE[1], 0.1, 2.0),
         ],
         {
-            "You returned the sd, and the variance was asked for.": (
-                lambda *case: tuple(np.power(_slope(*case), [1, 0.5]))
-            ),
+            hints.RETURNED_SD: (lambda *case: tuple(np.power(_slope(*case), [1, 0.5]))),
             "You returned the precision. The variance is one over it.": (
                 lambda *case: tuple(np.power(_slope(*case), [1, -1.0]))
             ),
-            SD_FOR_VARIANCE: lambda x, y, prior, noise: _slope(x, y, prior**2, noise**2),
+            hints.SD_FOR_VARIANCE: lambda x, y, prior, noise: _slope(x, y, prior**2, noise**2),
         },
     ),
     "3.3": Exercise(
@@ -68,13 +67,11 @@ EXERCISES: dict[str, Exercise | Question] = {
             (*CURVE, np.ones(3), np.diag([4, 1, 0.5]), 2.0),
         ],
         {
-            "The prior mean is missing from μ.": lambda X, y, m, *rest: _weights(
-                X, y, 0 * m, *rest
-            ),
+            hints.NO_PRIOR_MEAN: lambda X, y, m, *rest: _weights(X, y, 0 * m, *rest),
             "Precisions add, so the prior enters as the inverse of S.": (
                 lambda X, y, m, S, noise: _weights(X, y, m, np.linalg.inv(S), noise)
             ),
-            SD_FOR_VARIANCE: lambda X, y, m, S, noise: _weights(X, y, m, S, noise**2),
+            hints.SD_FOR_VARIANCE: lambda X, y, m, S, noise: _weights(X, y, m, S, noise**2),
             "Return μ first, and then Σ.": lambda *case: _weights(*case)[::-1],
         },
     ),
@@ -82,18 +79,18 @@ EXERCISES: dict[str, Exercise | Question] = {
         _sd,
         [(LINE[0], FULL, 0.25), (CURVE[0], np.diag([0.1, 0.2, 0.3]), 4.0)],
         {
-            NOISE_LEFT_OUT: lambda X, Sigma, _: _sd(X, Sigma, 0),
+            hints.NOISE_LEFT_OUT: lambda X, Sigma, _: _sd(X, Sigma, 0),
             "You returned the variance, and the sd was asked for.": lambda *case: _sd(*case) ** 2,
             "Variances add, and sds do not. Take the root last.": (
                 lambda X, Sigma, noise: _sd(X, Sigma, 0) + np.sqrt(noise)
             ),
-            SD_FOR_VARIANCE: lambda X, Sigma, noise: _sd(X, Sigma, noise**2),
+            hints.SD_FOR_VARIANCE: lambda X, Sigma, noise: _sd(X, Sigma, noise**2),
         },
     ),
     "3.5": Exercise(
         _heavy,
         slips={
-            NOISE_LEFT_OUT: lambda: _heavy(spread="function_sd"),
+            hints.NOISE_LEFT_OUT: lambda: _heavy(spread="function_sd"),
             "The fit measures flippers from 20 cm, so subtract that.": lambda: _heavy(x=21.5),
             "The fit measures mass in kilograms.": lambda: 0.0,
             "That is the probability of less than 5 kg.": lambda: 1 - _heavy(),

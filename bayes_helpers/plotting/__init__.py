@@ -2,21 +2,24 @@
 
 from .controls import choice, log_slider, select_slider, slider
 from .explorer import Explorer, explore
-from .figures import figure, show
+from .figures import figure
 from .marks import (
     band,
     bars,
     cells,
+    cloud,
     contours,
     curve,
     density,
     ellipses,
     histogram,
     lines,
+    path,
     points,
     rule,
     target,
 )
+from .page import show
 from .style import ROLES
 
 __all__ = [
@@ -26,6 +29,7 @@ __all__ = [
     "bars",
     "cells",
     "choice",
+    "cloud",
     "contours",
     "curve",
     "density",
@@ -35,6 +39,7 @@ __all__ = [
     "histogram",
     "lines",
     "log_slider",
+    "path",
     "points",
     "rule",
     "select_slider",

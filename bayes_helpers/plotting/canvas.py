@@ -7,7 +7,7 @@ background. Each frame restores it, paints only what was added to the axes, and 
 from collections.abc import Callable
 from typing import Any
 
-from matplotlib.artist import Artist
+from matplotlib.artist import Artist, getp
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -49,14 +49,9 @@ class Canvas:
 
     def _describe_scenery(self) -> object:
         """Everything that `draw` may change and that shows in the background."""
-        return list(legend_entries(self.figure)), [
-            (
-                (ax.get_xlim(), ax.get_xscale(), ax.get_xlabel()),
-                (ax.get_ylim(), ax.get_yscale(), ax.get_ylabel()),
-                (ax.get_title(), ax.get_aspect()),
-            )
-            for ax in self.figure.axes
-        ]
+        shown = "xlim", "xscale", "xlabel", "ylim", "yscale", "ylabel", "title", "aspect"
+        settings = [getp(ax, name) for ax in self.figure.axes for name in shown]
+        return list(legend_entries(self.figure)), settings
 
     def _paint_background(self, added: list[Artist]) -> None:
         add_legend(self.figure)

@@ -39,18 +39,16 @@ class Control:
             if value not in self.stops:
                 raise ValueError(f"{name} must be one of {self.stops}, but is {value!r}.")
             return
-        low, high, whole = (
-            self.settings["min"],
-            self.settings["max"],
-            self.kind is ipywidgets.IntSlider,
-        )
+        low, high = self.settings["min"], self.settings["max"]
+        whole = self.kind is ipywidgets.IntSlider
         if not low <= inputs.number(value, name) <= high or (whole and value % 1):
             kind = "a whole number" if whole else "a number"
             raise ValueError(f"{name} must be {kind} from {low:g} to {high:g}, but is {value!r}.")
 
     def widget(self) -> Any:
         """Build the widget."""
-        style, layout = {"description_width": "230px"}, {"flex": "1 1 auto", "width": "auto"}
+        style = {"description_width": "230px"}
+        layout = {"flex": "1 1 auto", "width": "auto"}
         return self.kind(description=self.label, style=style, layout=layout, **self.settings)
 
 
@@ -88,11 +86,8 @@ def log_slider(label: str, low: float, high: float, value: float, whole: bool = 
     """
     _check_range(inputs.positive(low, "low"), high, value)
     powers = range(int(np.floor(np.log10(low))) - 1, int(np.log10(high)) + 1)
-    stops = {float(f"{digits}e{power}") for power in powers for digits in DECADE} | {
-        low,
-        high,
-        value,
-    }
+    stops = {float(f"{digits}e{power}") for power in powers for digits in DECADE}
+    stops |= {low, high, value}
     kept = [stop for stop in sorted(stops) if low <= stop <= high and not (whole and stop % 1)]
     return select_slider(label, [int(stop) if whole else float(stop) for stop in kept], value)
 

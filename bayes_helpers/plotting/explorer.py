@@ -1,25 +1,22 @@
-"""The live figure: controls, one image that is updated in place, and a readout."""
+"""The live figure: call `draw` whenever a control moves, and show what it drew."""
 
 import inspect
-import io
 import traceback
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-import ipywidgets
 from matplotlib.figure import Figure
-from PIL import Image
 
-from ..tables import Table, escape, format_value
+from ..tables import Table, format_value
 from .canvas import Canvas
 from .controls import Control, snapshot
-from .figures import Panel, add_legend, describe, figure, publish, with_footer
+from .figures import Panel, add_legend, figure
 from .lifetime import close_when_cell_reruns
-from .style import WIDTH
+from .page import describe, publish, with_footer
+from .view import Readout, View
 
-Draw = Callable[..., Mapping[str, object] | Table | None]
-WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+Draw = Callable[..., Readout | None]
 
 
 def explore(
@@ -55,9 +52,7 @@ def explore(
     {'height at 0.5': 0.25}
     """
     if clash := {"height", "rows"} & set(inspect.signature(draw).parameters):
-        raise ValueError(
-            f"explore uses {clash.pop()!r} for the layout. Rename that argument of draw."
-        )
+        raise ValueError(f"explore uses {clash.pop()!r} for the layout. Rename it in draw.")
     explorer = Explorer(draw, partial(figure, *panels, height=height, rows=rows), arguments)
     close_when_cell_reruns(explorer.close)
     explorer.show()
@@ -71,7 +66,6 @@ class Explorer:
     ----------
     widgets : dict
         The ipywidget of each control, by argument name.
-    image : ipywidgets.Image
     readout : dict or Table
         What `draw` returned last.
     """
@@ -79,16 +73,18 @@ class Explorer:
     def __init__(
         self, draw: Draw, blank: Callable[[], tuple[Figure, Any]], arguments: dict[str, Any]
     ) -> None:
-        controls = {name: c for name, c in arguments.items() if isinstance(c, Control)}
-        data = {name: snapshot(value) for name, value in arguments.items() if name not in controls}
-        self._controls = controls
-        self._caption, self._draw = inspect.getdoc(draw) or "", partial(draw, **data)
-        self._blank, self._canvas = blank, Canvas(blank()[0])
-        self.widgets = {name: control.widget() for name, control in controls.items()}
-        self.image = ipywidgets.Image(format="jpeg", layout={"width": "100%", "margin": "0"})
-        self._status = ipywidgets.HTML()
-        self._start, self._paused = self.settings, False
-        self.view = self._arrange()
+        self._controls = {name: c for name, c in arguments.items() if isinstance(c, Control)}
+        data = {name: snapshot(x) for name, x in arguments.items() if name not in self._controls}
+        self._draw = partial(draw, **data)
+        self._caption = inspect.getdoc(draw) or ""
+        self._blank = blank
+        self._canvas = Canvas(blank()[0])
+        self.view = View(self._controls, on_reset=self.reset)
+        self.widgets = self.view.widgets
+        for widget in self.widgets.values():
+            widget.observe(self._on_change, "value")
+        self._start = self.settings
+        self._paused = False
         try:
             self._refresh()
         except BaseException:
@@ -115,6 +111,7 @@ class Explorer:
 
     def reset(self) -> None:
         """Return every control to where it started."""
+        self.view.stop_playing()
         self.set(**self._start)
 
     def figure(self, **settings: Any) -> Figure:
@@ -128,26 +125,18 @@ class Explorer:
 
     def show(self) -> None:
         """Display the explorer, along with a still for readers who have no kernel."""
-        settings = (f"{w.description} = {format_value(w.value)}" for w in self.widgets.values())
-        footer, table = ["; ".join(settings)], ""
-        if isinstance(self.readout, Table):
-            table = repr(self.readout)
-        else:
-            footer.append(
-                "; ".join(f"{name} = {format_value(x)}" for name, x in self.readout.items())
-            )
-        alt = " ".join(
-            [describe(self._canvas.figure), *(f"{line}." for line in footer if line), table]
-        ).strip()
-        view = {"version_major": 2, "version_minor": 0, "model_id": self.view.model_id}
-        publish(with_footer(self._picture, footer, table), alt, self._caption, {WIDGET_VIEW: view})
+        lines = [_in_words({w.description: w.value for w in self.widgets.values()})]
+        table = repr(self.readout) if isinstance(self.readout, Table) else ""
+        if isinstance(self.readout, Mapping):
+            lines.append(_in_words(self.readout))
+        alt = [describe(self._canvas.figure), *(f"{line}." for line in lines if line), table]
+        still = with_footer(self._picture, lines, table)
+        publish(still, " ".join(alt).strip(), self._caption, self.view.box)
 
     def close(self) -> None:
         """Release the widgets, the figure and the data."""
-        for widget in vars(self).pop("_owned", []):
-            for part in (widget, getattr(widget, "layout", None), getattr(widget, "style", None)):
-                if part is not None:
-                    part.close()
+        if "view" in vars(self):
+            self.view.close()
         vars(self).clear()  # IPython's output history may hold on to this object
 
     def _ipython_display_(self) -> None:
@@ -165,57 +154,24 @@ class Explorer:
             arguments[name] = value
         return arguments
 
-    def _arrange(self) -> Any:
-        rows = []
-        for name, widget in self.widgets.items():
-            widget.observe(self._on_change, "value")
-            row = [widget]
-            if self._controls[name].play:
-                ends = {key: getattr(widget, key) for key in ("min", "max", "step", "value")}
-                row.append(ipywidgets.Play(**ends, interval=200, layout={"flex": "none"}))
-                # Linked in the kernel: a link in the browser would delay each picture by a message.
-                ipywidgets.link((widget, "value"), (row[1], "value"))
-            rows.append(ipywidgets.HBox(row))
-        reset = ipywidgets.Button(description="Reset", layout={"width": "70px", "flex": "none"})
-        reset.on_click(lambda _: self.reset())
-        footer = ipywidgets.HBox([self._status, reset], layout={"justify_content": "space-between"})
-        view = ipywidgets.VBox([*rows, self.image, footer], layout={"max_width": f"{WIDTH}px"})
-        self._owned = [view, *view.children, *(w for row in [*rows, footer] for w in row.children)]
-        return view
-
     def _refresh(self) -> None:
         self._picture = self._canvas.frame(self._draw_and_report)
-        self.image.value = _jpeg(self._picture)
+        self.view.show_picture(self._picture)
 
     def _draw_and_report(self, axes: Any) -> None:
         # The readout goes first, so that the browser shows it while we paint the picture.
         numbers = self._draw(axes, **self._arguments({}))
         self.readout = numbers if isinstance(numbers, Mapping | Table) else {}
-        self._status.value = _as_html(self.readout)
+        self.view.show_readout(self.readout)
 
     def _on_change(self, _: object) -> None:
         if self._paused:
             return
         try:
             self._refresh()
-        except (
-            Exception
-        ) as error:  # JupyterLab would hide it in a log, and the picture would freeze
-            message = escape("".join(traceback.format_exception_only(error)))
-            self._status.value = f'<b role="alert">The picture is out of date. {message}</b>'
+        except Exception as error:  # JupyterLab would hide it in a log, behind a frozen picture
+            self.view.show_error("".join(traceback.format_exception_only(error)))
 
 
-def _as_html(readout: Mapping[str, object] | Table) -> str:
-    if isinstance(readout, Table):
-        return f'<div class="jp-RenderedHTMLCommon">{readout._repr_html_()}</div>'
-    return " &emsp; ".join(
-        f'<span style="white-space: nowrap">{escape(name)} <b>{escape(format_value(value))}</b></span>'
-        for name, value in readout.items()
-    )
-
-
-def _jpeg(picture: Image.Image) -> bytes:
-    """JPEG encodes several times as fast as PNG. At twice the page's size, it still looks crisp."""
-    stream = io.BytesIO()
-    picture.save(stream, "jpeg", quality=90)
-    return stream.getvalue()
+def _in_words(values: Mapping[str, object]) -> str:
+    return "; ".join(f"{name} = {format_value(value)}" for name, value in values.items())

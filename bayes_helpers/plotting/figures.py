@@ -1,22 +1,17 @@
-"""Build figures in the house style, and put them on the page with a caption and alt text."""
+"""Build figures in the house style, and paint them."""
 
-import base64
-import io
-import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib.style
 import numpy as np
-from IPython.display import display
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ..tables import escape
 from .style import DPI, RC, WIDTH
 
 Panel = Mapping[str, Any]
@@ -40,9 +35,8 @@ def figure(*panels: Panel, height: float = 3.0, rows: int = 1) -> tuple[Figure, 
     with house_style():
         fig = Figure((WIDTH / 100, height), dpi=DPI, layout="constrained")
         FigureCanvasAgg(fig)
-        for ax, panel in zip(
-            fig.subplots(rows, len(panels) // rows, squeeze=False).flat, panels, strict=True
-        ):
+        axes = fig.subplots(rows, len(panels) // rows, squeeze=False)
+        for ax, panel in zip(axes.flat, panels, strict=True):
             # Scales first, since they reset the ticks, and limits last, since ticks move them.
             keys = sorted(panel, key=lambda key: key.endswith("lim") - key.endswith("scale"))
             ax.set(**{key: panel[key] for key in keys})
@@ -85,45 +79,3 @@ def pixels(fig: Figure) -> Image.Image:
     """Return a view of what is on the figure's canvas now."""
     buffer = fig.canvas.buffer_rgba()  # type: ignore[attr-defined]
     return Image.frombuffer("RGBX", buffer.shape[1::-1], buffer, "raw", "RGBX", 0, 1)
-
-
-def with_footer(picture: Image.Image, lines: Sequence[str], table: str = "") -> Image.Image:
-    """Return the picture with lines of text, and then a table, under it."""
-    rows = [row for line in lines for row in textwrap.wrap(line, 116)]
-    with house_style():
-        footer = Figure((WIDTH / 100, 0.08 + 0.17 * (len(rows) + len(table.splitlines()))), dpi=DPI)
-        FigureCanvasAgg(footer)
-        style: dict[str, Any] = {"size": 9, "color": "0.25", "parse_math": False}
-        footer.text(0.01, 0.97, "\n".join(rows), va="top", **style)
-        footer.text(0.01, 0.03, table, va="bottom", family="monospace", **style)
-    return Image.fromarray(
-        np.vstack([np.asarray(image.convert("RGB")) for image in (picture, paint(footer))])
-    )
-
-
-def describe(fig: Figure) -> str:
-    """Say in words what the panels plot."""
-    parts = []
-    for ax in fig.axes:
-        plotted = " against ".join(filter(None, [ax.get_ylabel(), ax.get_xlabel()]))
-        parts.append(": ".join(filter(None, [ax.get_title(), plotted])).replace("\n", " "))
-    shown = ", ".join(text.get_text() for legend in fig.legends for text in legend.get_texts())
-    return "Figure. " + "; ".join(filter(None, parts)) + "." + (shown and f" It shows {shown}.")
-
-
-def publish(picture: Image.Image, alt: str, caption: str, live: Mapping[str, Any] = {}) -> None:
-    """Display a picture and its caption. A front end that can run `live` shows that instead."""
-    stream = io.BytesIO()
-    picture.convert("RGB").save(stream, "png")
-    bundle = {"image/png": base64.b64encode(stream.getvalue()).decode(), "text/plain": alt, **live}
-    caption = " ".join(caption.split())
-    display(bundle, raw=True, metadata={"image/png": {"alt": f"{alt} {caption}", "width": WIDTH}})
-    if caption:
-        html = f'<p style="max-width: {WIDTH}px"><em>{escape(caption)}</em></p>'
-        display({"text/html": html, "text/plain": caption}, raw=True)
-
-
-def show(fig: Figure, caption: str) -> None:
-    """Display a figure made by `figure`, with a legend, alt text and the caption."""
-    add_legend(fig)
-    publish(paint(fig), describe(fig), caption)

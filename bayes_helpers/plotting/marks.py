@@ -1,7 +1,7 @@
 """Things to draw on matplotlib axes, each in the look of a role.
 
-A mark is listed in the legend under its role, unless `label` renames it or is "". Further
-keyword arguments go to matplotlib.
+A mark is listed in the legend under its role, unless `label` renames it or is "". `color`
+replaces the role's colour, and further keyword arguments go to matplotlib.
 """
 
 from typing import Any
@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from contourpy import contour_generator
 from matplotlib.axes import Axes
+from matplotlib.cbook import normalize_kwargs
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.lines import Line2D
@@ -24,21 +25,27 @@ from ..inputs import Array
 from .style import look
 
 MASSES = np.array([0.95, 0.5])  # enclosed by the outer and the inner contour
-_traced: WeakKeyDictionary[Grid, Any] = (
-    WeakKeyDictionary()
-)  # an explorer redraws the same grid often
+_traced: WeakKeyDictionary[Grid, Any] = WeakKeyDictionary()  # explorers redraw one grid often
 
 
 def _style(role: str, given: dict[str, Any], **defaults: Any) -> dict[str, Any]:
-    return {"label": role, **defaults, **given}
+    """Return keywords for matplotlib: the role's label and colour, the defaults, and the user's."""
+    return {"label": role, "color": look(role).color, **defaults, **normalize_kwargs(given, Line2D)}
+
+
+def _filled(role: str, given: dict[str, Any], opacity: float, **defaults: Any) -> dict[str, Any]:
+    """The same for a shape, whose inside is a paler shade of its edge."""
+    style = _style(role, given, **defaults)
+    color = style.pop("color")
+    return {"facecolor": to_rgba(color, opacity), "edgecolor": color, **style}
 
 
 def _shape(ax: Axes, outlines: list[Array], **style: Any) -> None:
     """Fill polygons as a single path, which is much quicker than one artist for each."""
-    path = Path.make_compound_path(*(Path(np.vstack([o, o[:1]]), closed=True) for o in outlines))
-    ax.add_artist(PathPatch(path, **style))
+    joined = Path.make_compound_path(*(Path(np.vstack([o, o[:1]]), closed=True) for o in outlines))
+    ax.add_artist(PathPatch(joined, **style))
     if ax.get_autoscalex_on() or ax.get_autoscaley_on():
-        ax.update_datalim(path.vertices)
+        ax.update_datalim(joined.vertices)
         ax.autoscale_view()
 
 
@@ -46,46 +53,63 @@ def curve(
     ax: Axes, x: ArrayLike, y: ArrayLike, role: str, fill: bool = False, **style: Any
 ) -> None:
     """Draw y against x. With `fill`, shade the area under it."""
-    color, linestyle, _ = look(role)
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    style = _style(role, style, linestyle=look(role).linestyle, linewidth=2.2)
     if fill:
         outline = np.c_[np.r_[x[0], x, x[-1]], np.r_[0, np.nan_to_num(y, posinf=1e6), 0]]
-        _shape(ax, [outline], facecolor=to_rgba(color, 0.18), linewidth=0)
-    ax.plot(x, y, **_style(role, style, color=color, linestyle=linestyle, linewidth=2.2))
+        _shape(ax, [outline], facecolor=to_rgba(style["color"], 0.18), linewidth=0)
+    ax.plot(x, y, **style)
+
+
+def path(ax: Axes, x: ArrayLike, y: ArrayLike, role: str = "approximation", **style: Any) -> None:
+    """Join the steps of a chain or an optimiser with a thin, solid line."""
+    ax.plot(x, y, **_style(role, style, linewidth=1, markersize=3))
 
 
 def density(ax: Axes, distribution: Any, role: str, **style: Any) -> None:
-    """Draw the pdf of a frozen scipy.stats distribution, across the x limits if they are set."""
+    """Draw the density of a frozen scipy.stats distribution, or of a grid of one parameter."""
+    style = {"fill": role == "posterior", **style}
+    if isinstance(distribution, Grid):
+        _require_size(distribution, 1)
+        curve(ax, distribution.midpoints[0], distribution.density, role, **style)
+        return
     # Points of its own keep a narrow peak from slipping between evenly spaced ones.
     low, high = distribution.ppf([1e-4, 1 - 1e-4])
     x = np.linspace(low, high, 120)
     if not ax.get_autoscalex_on():
         x = np.unique(np.r_[x.clip(*ax.get_xlim()), np.linspace(*ax.get_xlim(), 160)])
-    curve(ax, x, distribution.pdf(x), role, **{"fill": role == "posterior", **style})
+    curve(ax, x, distribution.pdf(x), role, **style)
 
 
 def lines(ax: Axes, x: ArrayLike, ys: ArrayLike, role: str, **style: Any) -> None:
     """Draw each row of `ys`, shape (n, len(x)), as a thin line."""
     segments = np.stack(np.broadcast_arrays(np.asarray(x), np.asarray(ys)), axis=-1)
-    style = _style(role, style, color=look(role).color, linewidth=1, alpha=0.85)
+    style = _style(role, style, linewidth=1, alpha=0.85)
     ax.add_collection(LineCollection(list(segments), **style))
     ax.autoscale_view()
 
 
 def points(ax: Axes, x: ArrayLike, y: ArrayLike, role: str = "data", **style: Any) -> None:
     """Draw a marker at each (x, y)."""
-    color, _, marker = look(role)
-    defaults = {"markersize": {"*": 13, "X": 7}.get(marker, 5), "markeredgewidth": 0.5, "zorder": 3}
-    style = _style(role, style, color=color, marker=marker, markeredgecolor="white", **defaults)
-    ax.plot(x, y, linestyle="none", **style)
+    marker = look(role).marker
+    size = {"*": 13, "X": 7}.get(marker, 5)
+    rim = {"markeredgecolor": "white", "markeredgewidth": 0.5}
+    ax.plot(
+        x, y, **_style(role, style, linestyle="", marker=marker, markersize=size, zorder=3, **rim)
+    )
+
+
+def cloud(ax: Axes, x: ArrayLike, y: ArrayLike, role: str = "approximation", **style: Any) -> None:
+    """Draw many points, such as a sampler's draws, with small markers."""
+    size = 4 if look(role).marker == "X" else 2.5
+    points(ax, x, y, role, **_style(role, style, markersize=size, markeredgewidth=0))
 
 
 def rule(
     ax: Axes, role: str, *, x: float | None = None, y: float | None = None, **style: Any
 ) -> None:
     """Draw a vertical line at `x`, or a horizontal one at `y`."""
-    color, linestyle, _ = look(role)
-    style = _style(role, style, color=color, linestyle=linestyle, linewidth=1.4)
+    style = _style(role, style, linestyle=look(role).linestyle, linewidth=1.4)
     if x is not None:
         ax.add_artist(Line2D([x, x], [0, 1], transform=ax.get_xaxis_transform(), **style))
     if y is not None:
@@ -96,8 +120,7 @@ def band(ax: Axes, x: ArrayLike, low: ArrayLike, high: ArrayLike, role: str, **s
     """Shade between two curves."""
     x, low, high = np.broadcast_arrays(np.asarray(x), np.asarray(low), np.asarray(high))
     outline = np.c_[np.r_[x, x[::-1]], np.r_[low, high[::-1]]]
-    style = _style(role, style, facecolor=to_rgba(look(role).color, 0.3), linewidth=0)
-    _shape(ax, [outline], **style)
+    _shape(ax, [outline], **_filled(role, style, 0.3, linewidth=0))
 
 
 def bars(
@@ -106,8 +129,7 @@ def bars(
     """Draw a bar from zero to each height, centred on each x."""
     x, top, half = np.broadcast_arrays(np.atleast_1d(x), np.asarray(heights), np.divide(width, 2))
     corners = np.array([[x - half, 0 * top], [x - half, top], [x + half, top], [x + half, 0 * top]])
-    color = look(role).color
-    style = _style(role, style, facecolor=to_rgba(color, 0.45), edgecolor=color, linewidth=0.8)
+    style = _filled(role, style, 0.45, linewidth=0.8)
     collection = PolyCollection(list(corners.transpose(2, 0, 1)), snap=False, **style)
     collection.sticky_edges.y.append(0)
     ax.add_collection(collection)
@@ -117,9 +139,7 @@ def bars(
 def _regions(
     ax: Axes, levels: list[list[Array]], role: str, fill: bool, style: dict[str, Any]
 ) -> None:
-    color, linestyle, _ = look(role)
-    face = to_rgba(color, 0.22) if fill else "none"
-    style = _style(role, style, facecolor=face, edgecolor=color, linestyle=linestyle, linewidth=1.6)
+    style = _filled(role, style, 0.22 if fill else 0, linestyle=look(role).linestyle, linewidth=1.6)
     for outlines in levels:
         _shape(ax, outlines or [np.zeros((1, 2))], **style)
 
@@ -137,10 +157,7 @@ def ellipses(
 
 def contours(ax: Axes, grid: Grid, role: str, fill: bool = True, **style: Any) -> None:
     """Draw the smallest regions that hold 50% and 95% of a two-dimensional grid's mass."""
-    if grid.mass.ndim != 2:
-        raise ValueError(
-            f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b)."
-        )
+    _require_size(grid, 2)
     if grid not in _traced:
         order = np.argsort(-grid.density, axis=None)
         reached = np.searchsorted(np.cumsum(grid.mass.ravel()[order]), MASSES)
@@ -153,32 +170,46 @@ def contours(ax: Axes, grid: Grid, role: str, fill: bool = True, **style: Any) -
 
 def target(ax: Axes, target: Target) -> None:
     """Set the axes to a target's view, and draw its true posterior."""
-    xlabel, ylabel = (name.replace("$", r"\$") for name in target.model.names)
+    xlabel, ylabel = (name.replace("$", r"\$") for name in target.labels or target.model.names)
     ax.set(xlim=target.xlim, ylim=target.ylim, xlabel=xlabel, ylabel=ylabel)
     contours(ax, target.truth, "posterior", label="true posterior")
 
 
-def histogram(ax: Axes, values: ArrayLike, role: str, bins: int = 40, **style: Any) -> None:
+def histogram(
+    ax: Axes,
+    values: ArrayLike,
+    role: str,
+    bins: int = 40,
+    weights: ArrayLike | None = None,
+    **style: Any,
+) -> None:
     """Draw the density of `values` between the x limits. Values outside them still count."""
     values = np.ravel(values)
+    weights = np.ones(len(values)) if weights is None else np.ravel(weights)
     limits = None if ax.get_autoscalex_on() else ax.get_xlim()
-    counts, edges = np.histogram(values, bins, limits)
+    mass, edges = np.histogram(values, bins, limits, weights=weights / weights.sum())
     widths = np.diff(edges)
-    bars(ax, edges[:-1] + widths / 2, counts / widths / len(values), role, widths, **style)
+    bars(ax, edges[:-1] + widths / 2, mass / widths, role, widths, **style)
 
 
 def cells(ax: Axes, grid: Grid, role: str = "approximation", **style: Any) -> None:
     """Draw a grid's density cell by cell: as bars for one parameter, as shades for two."""
-    if grid.mass.ndim > 2:
-        raise ValueError(
-            f"grid has {grid.mass.ndim} parameters. Pick two with grid.marginal(a, b)."
-        )
     if grid.mass.ndim == 1:
         edges = grid.edges[0]
         bars(ax, (edges[1:] + edges[:-1]) / 2, grid.density, role, np.diff(edges), **style)
         return
-    color = look(role).color
-    shades = LinearSegmentedColormap.from_list(role, [to_rgba("white"), to_rgba(color, 0.75)], N=64)
+    _require_size(grid, 2)
+    style = _style(role, style)
+    ends = [to_rgba("white"), to_rgba(style["color"], 0.75)]
+    shades = LinearSegmentedColormap.from_list(role, ends, N=64)
     ax.pcolormesh(*grid.edges, grid.density.T, cmap=shades, vmin=0, zorder=0)
     # matplotlib cannot put a mesh in a legend, so an empty patch stands in for it.
-    ax.add_artist(PathPatch(Path(np.empty((0, 2))), **_style(role, style, color=color)))
+    ax.add_artist(PathPatch(Path(np.empty((0, 2))), **style))
+
+
+def _require_size(grid: Grid, size: int) -> None:
+    if grid.mass.ndim != size:
+        raise ValueError(
+            f"grid has the parameters {list(grid.names)}, and this mark draws {size}. "
+            "Pick them by name, with grid.marginal(...)."
+        )

@@ -22,6 +22,7 @@ ROLES = {
     "approximation": Look("#AA3377", (0, (5, 1, 1, 1)), "o"),
     "data": Look("#000000", "solid", "o"),
     "truth": Look("#000000", (0, (2, 2)), "*"),
+    "reference": Look("#808080", (0, (2, 2)), "*"),
     "failure": Look("#D55E00", (0, (3, 1, 1, 1, 1, 1)), "X"),
     "neutral": Look("#808080", "solid", "o"),
 }

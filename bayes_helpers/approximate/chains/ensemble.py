@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from tqdm import tqdm
 
 from ...inputs import Array
+from ..climbing import whiten
 from ..draws import moments
 from ..unbounded import Unbounded
 from .moves import Move, State
+from .result import Chains
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class Sampler:
     step: Callable[["Ensemble"], Move]
     step_size: float  # about right for a standard Gaussian
     acceptance_rates: tuple[float, ...]  # to aim for: the next is tried after a divergence
-    stride: int  # roughly the steps between draws that are worth keeping
+    thin: int  # roughly the steps between draws that are worth keeping
     budget: int  # of calls to the model, for a run that chooses its own length
 
 
@@ -32,6 +35,12 @@ class Stretch(NamedTuple):
     accepted: Array
     divergent: np.ndarray
 
+    def then(self, later: "Stretch") -> "Stretch":
+        return Stretch(*(np.concatenate(parts) for parts in zip(self, later, strict=True)))
+
+    def halved(self) -> "Stretch":
+        return Stretch(*(part[1::2] for part in self))
+
 
 class Ensemble:
     """The chains live at x, where z = centre + factor @ x.
@@ -42,40 +51,40 @@ class Ensemble:
 
     def __init__(
         self,
-        target: Unbounded,
+        space: Unbounded,
         sampler: Sampler,
         z: Array,
         factor: Array,
         rng: np.random.Generator,
-        bar: Any,
+        bar: tqdm,
     ) -> None:
-        self.target, self.sampler, self.rng, self.bar = target, sampler, rng, bar
-        self.step_size, self.tuned, self.calls = sampler.step_size, False, 0
-        self.strays, self.tunings = 0.0, 0  # how much of tuning was spent leaving the support
-        self.reach = 1.0  # a factor on the length of HMC's trajectories
+        self.space, self.sampler, self.rng, self.bar = space, sampler, rng, bar
+        self.step_size = sampler.step_size
+        self.path_length = 1.0  # a factor on the length of HMC's trajectories
+        self.calls = 0  # to the model
+        self.tuned = False
+        self.tuning_steps, self.strayed_steps = 0, 0.0
         self.rescale(z, factor)
 
     @property
     def walled(self) -> bool:
         """Do paths often end where the model is -inf, with no bound declared there?"""
-        return self.strays > 0.005 * self.tunings
+        return self.strayed_steps > 0.005 * self.tuning_steps
 
     def rescale(self, z: Array, factor: Array) -> None:
         self.centre, self.factor = z.mean(axis=0), factor
-        self.state = State(
-            np.linalg.solve(factor, (z - self.centre).T).T, self.target.log_density(z)
-        )
+        self.state = State(whiten(z, self.centre, factor), self.space.log_density(z))
 
     def z(self, x: Array) -> Array:
         return self.centre + x @ self.factor.T
 
     def log_density(self, x: Array) -> Array:
         self.calls += 1
-        return self.target.log_density(self.z(x))
+        return self.space.log_density(self.z(x))
 
     def gradient(self, x: Array) -> Array:
-        self.calls += 1 if self.target.model.gradient else 1 + self.target.size // 5
-        slope = self.target.gradient(self.z(x), self.factor)
+        self.calls += 1 if self.space.model.gradient else 1 + self.space.size // 5
+        slope = self.space.gradient(self.z(x), self.factor)
         return np.where(np.isfinite(slope), slope, 0)  # coast through impossible places
 
     def advance(self, draws: int, thin: int = 1, aim: float | None = None) -> Stretch:
@@ -95,23 +104,40 @@ class Ensemble:
                     self._tune(move, aim, gain=1 / np.sqrt((1 + t) * (1 - aim) * thin))
                 elif move.proposal.log_density.min() == -np.inf:
                     impossible = (move.proposal.log_density == -np.inf) & ~np.array(move.divergent)
-                    self.target.insist(self.z(move.proposal.position[impossible]))
+                    self.space.raise_if_nan(self.z(move.proposal.position[impossible]))
             x[t], heights[t] = self.state.position, self.state.log_density
             self.bar.update(thin)
         return Stretch(self.z(x), heights, accepted / thin, divergent)
+
+    def summarise(self, kept: Stretch) -> Chains:
+        """Return draws as a result, on the parameters' own scale."""
+        draws = self.space.theta(kept.z.swapaxes(0, 1))
+        mean, cov = moments(draws)
+        return Chains(
+            names=tuple(self.space.model.names),
+            mean=mean,
+            cov=cov,
+            draws=draws,
+            acceptance_rate=float(kept.accepted.mean()),
+            step_size=float(self.step_size),
+            divergent=kept.divergent.T,
+            _title=self.sampler.name,
+        )
 
     def _tune(self, move: Move, aim: float, gain: float) -> None:
         """Lengthen the step if more is accepted than we aim for, and shorten it if less."""
         # Trajectories that stray from the support need to be shorter, not finer.
         strayed = float(np.mean(move.strayed))
-        self.strays, self.tunings = self.strays + strayed, self.tunings + 1
-        self.reach = min(1.0, self.reach * np.exp(gain * (0.3 - strayed) / 2))
+        self.tuning_steps += 1
+        self.strayed_steps += strayed
+        self.path_length = min(1.0, self.path_length * np.exp(gain * (0.3 - strayed) / 2))
         miss = move.probability.mean() - aim * (1 - strayed)
         self.step_size = min(self.step_size * np.exp(gain * miss), 4 * self.sampler.step_size)
 
     def warm_up(self, aim: float) -> None:
         """Tune in windows of doubling length until the scale settles, then the step size alone."""
-        self.tuned, thin, limit = True, self.sampler.stride, self.calls + self.sampler.budget / 4
+        self.tuned = True
+        thin, limit = self.sampler.thin, self.calls + self.sampler.budget / 4
         for window in (8 * 2**k for k in range(8)):
             settled = self._learn_scale(self.advance(window, thin, aim))
             if (settled and window > 8) or self.calls > limit:
@@ -129,7 +155,7 @@ class Ensemble:
     def _learn_scale(self, stretch: Stretch) -> bool:
         """Whiten by the covariance of all the chains. Return whether that changed little."""
         z = stretch.z[len(stretch.z) // 4 :]
-        x = (z - self.centre) @ np.linalg.inv(self.factor).T
+        x = whiten(z, self.centre, self.factor)
         _, cov = moments(x)
         size, count = len(cov), x.shape[0] * x.shape[1]
         trust = count / (count + 10 * size)  # few draws give a noisy covariance

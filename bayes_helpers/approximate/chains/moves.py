@@ -1,13 +1,10 @@
 """One step of many chains at once. Positions have shape (chains, D)."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from ...inputs import Array
-
-Field = Callable[[Array], Array]  # a log density or its gradient, at positions of shape (..., D)
 
 
 class State(NamedTuple):
@@ -29,11 +26,16 @@ class Move(NamedTuple):
     strayed: np.ndarray | bool = False  # a sound trajectory that ended outside the support
 
 
+def acceptance(log_ratio: Array | float) -> Array:
+    """Return min(1, exp(log_ratio)), without overflow."""
+    return np.exp(np.minimum(log_ratio, 0))
+
+
 def accept_or_stay(
     state: State, proposal: State, log_ratio: Array, rng: np.random.Generator
 ) -> Move:
-    """The Metropolis test: move to the proposal with probability min(1, exp(log_ratio))."""
-    probability = np.exp(np.minimum(log_ratio, 0))
+    """The Metropolis test: move to the proposal with the probability of `acceptance`."""
+    probability = acceptance(log_ratio)
     accepted = rng.random(probability.shape) < probability
     position = np.where(accepted[..., None], proposal.position, state.position)
     log_density = np.where(accepted, proposal.log_density, state.log_density)

@@ -15,7 +15,7 @@ from ..draws import Draws
 
 MAX_RHAT = 1.01
 MIN_ESS = 1000
-MAX_SD_ERROR = 0.05
+MAX_MCSE_SD = 0.05  # as a share of the sd
 
 
 def ess(draws: ArrayLike) -> float:
@@ -91,10 +91,13 @@ class Chains(Draws):
         return _diagnose(array_stats.mcse, self.draws)
 
     @cached_property
-    def sd_error(self) -> Array:
-        """The Monte Carlo error of each sd, as a share of it. Heavy tails make it large."""
+    def mcse_sd(self) -> Array:
+        """The Monte Carlo standard error of each sd, shape (D,). Heavy tails make it large."""
+        # A variance is the mean of the squares. In arviz-stats 0.8, method="sd" takes the ESS of
+        # the draws for that of their squares, which under HMC can be several times smaller.
         with np.errstate(invalid="ignore"):
-            return read_only(_diagnose(array_stats.mcse, self.draws, method="sd") / self.sd)
+            squares = ((self.draws - self.mean) / self.sd) ** 2
+        return read_only(_diagnose(array_stats.mcse, squares) / 2 * self.sd)
 
     @property
     def divergences(self) -> int:
@@ -107,17 +110,25 @@ class Chains(Draws):
         return float(np.min([self.ess_bulk, self.ess_tail]))
 
     @property
-    def reliable(self) -> bool:
+    def converged(self) -> bool:
         """Is R-hat below 1.01 and every ESS at least 1,000, with no divergence?"""
         return bool(not self.divergences and self.rhat.max() < MAX_RHAT and self.ess >= MIN_ESS)
 
+    @property
+    def reliable(self) -> bool:
+        """Has the run converged, and is each sd known to 5%? Ranks alone cannot show that."""
+        return self.converged and bool(np.all(self.mcse_sd < MAX_MCSE_SD * self.sd))
+
     def _describe(self) -> tuple[str, str]:
+        rhat = np.floor(1000 * self.rhat.max()) / 1000  # so that a pass is never shown as 1.010
         facts = (
-            f"largest R-hat {np.floor(1000 * self.rhat.max()) / 1000:.3f}, smallest ESS {self.ess:,.0f}, "
+            f"largest R-hat {rhat:.3f}, smallest ESS {self.ess:,.0f}, "
             f"acceptance rate {self.acceptance_rate:.0%}"
         )
-        facts += f", {self.divergences:,} divergences" * bool(self.divergences)
-        facts += ". Not reliable: we ask for R-hat < 1.01, ESS ≥ 1,000 and no divergence." * (
-            not self.reliable
-        )
+        if self.divergences:
+            facts += f", {self.divergences:,} divergences"
+        if not self.converged:
+            facts += ". Not reliable: we ask for R-hat < 1.01, ESS ≥ 1,000 and no divergence."
+        elif not self.reliable:
+            facts += ". Not reliable: an sd has a standard error above 5%."
         return f"{self._title}, {len(self.draws)} chains of {self.draws.shape[1]:,} draws", facts

@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import inputs
 from ...model import Model, require_model
-from .axes import Axis, EvenAxis
+from .axes import Axis
 from .cells import Grid, evaluate
 from .search import refine, stretched_axes
 
@@ -45,7 +45,7 @@ def grid(
 
     Examples
     --------
-    >>> coin = Model(lambda t: 0.0, lambda t: 2 * np.log(t[0]), ["θ"], bounds={"θ": (0, 1)})
+    >>> coin = Model(lambda theta: 0.0, lambda theta: 2 * np.log(theta[0]), ["θ"], bounds={"θ": (0, 1)})
     >>> grid(coin, ranges=[(0, 1)], points=2).mass
     array([0.1, 0.9])
     >>> grid(coin).mean.round(4)
@@ -57,7 +57,7 @@ def grid(
     if ranges is None:
         axes = stretched_axes(model)
     else:
-        axes = [EvenAxis(low, high) for low, high in _ranges(ranges, model.names)]
+        axes = [Axis(low, high) for low, high in _ranges(ranges, model.names)]
     if ranges is None or counts is None:
         axes, result = refine(model, axes, ranges_only=counts is not None)
     if counts is not None:
@@ -83,14 +83,11 @@ def _ranges(ranges: Any, names: Sequence[str]) -> list[tuple[float, float]]:
         if set(ranges) != set(names):
             raise ValueError(f"ranges has {list(ranges)}, but the parameters are {list(names)}.")
         ranges = [ranges[name] for name in names]
-    pairs = np.atleast_2d(
-        inputs.numbers(ranges, "ranges", "Give finite ends, or leave ranges out.")
-    )
+    advice = "Give finite ends, or leave ranges out."
+    pairs = np.atleast_2d(inputs.numbers(ranges, "ranges", advice))
     if pairs.shape != (len(names), 2):
         raise ValueError(
-            f"ranges must have one (low, high) for each of {list(names)}, but has shape {pairs.shape}."
+            f"ranges must have one (low, high) for each of {list(names)}, "
+            f"but has shape {pairs.shape}."
         )
-    return [
-        inputs.interval(pair, f"ranges for {name!r}")
-        for name, pair in zip(names, pairs, strict=True)
-    ]
+    return [inputs.interval(pairs[d], f"ranges for {name!r}") for d, name in enumerate(names)]

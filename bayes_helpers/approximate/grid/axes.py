@@ -18,20 +18,24 @@ class Cuts(NamedTuple):
     widths: Array
 
 
-@dataclass(frozen=True)
-class EvenAxis:
+@dataclass(frozen=True, eq=False)
+class Axis:
     """Cells of equal width from `start` to `stop`."""
 
     start: float
     stop: float
 
+    @property
+    def length(self) -> float:
+        return self.stop - self.start
+
     def cut(self, count: int) -> Cuts:
         marks = np.linspace(self.start, self.stop, 2 * count + 1)
-        return Cuts(marks[::2], marks[1::2], np.full(count, (self.stop - self.start) / count))
+        return Cuts(marks[::2], marks[1::2], np.full(count, self.length / count))
 
 
 @dataclass(frozen=True, eq=False)
-class StretchedAxis:
+class StretchedAxis(Axis):
     """Cells of equal width in a coordinate u, from `start` to `stop`.
 
     u(z) averages arcsinh((z - centre) / scale) over the posterior's peaks, where z is the
@@ -40,8 +44,6 @@ class StretchedAxis:
     the midpoint rule loses none of its accuracy.
     """
 
-    start: float
-    stop: float
     centres: Array
     scales: Array
     bounds: tuple[float, float]
@@ -60,8 +62,5 @@ class StretchedAxis:
         theta, log_slope, _ = to_bounded(z, *self.bounds)
         du_dz = (1 / np.hypot(z[1::2, None] - self.centres, self.scales)).mean(axis=1)
         with np.errstate(over="ignore"):
-            widths = (self.stop - self.start) / count / du_dz * np.exp(log_slope[1::2])
+            widths = self.length / count / du_dz * np.exp(log_slope[1::2])
         return Cuts(theta[::2], theta[1::2], widths)
-
-
-Axis = EvenAxis | StretchedAxis

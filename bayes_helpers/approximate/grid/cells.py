@@ -13,6 +13,7 @@ from ...inputs import Array
 from ...model import Model
 from ...posterior import Posterior, read_only
 from ..batches import batches
+from ..checks import require_no_dropped_nan, require_repeatable
 from ..errors import InferenceError
 from .axes import Axis, Cuts
 
@@ -71,7 +72,8 @@ class Grid(Posterior):
             # A cell's true mass differs from the midpoint rule's by its second difference / 24.
             below = np.r_[0, np.cumsum(mass)[:-1] + np.diff(mass) / 24, 1]
             below = np.maximum.accumulate(below.clip(0, 1)).round(14)
-            index, fine = np.arange(len(edges)), np.linspace(0, len(mass), max(len(edges), 4001))
+            index = np.arange(len(edges))
+            fine = np.linspace(0, len(mass), max(len(edges), 4001))
             position = np.interp(levels, PchipInterpolator(index, below)(fine), fine)
             rows.append(PchipInterpolator(index, edges)(position))
         return np.array(rows)
@@ -83,11 +85,11 @@ class Grid(Posterior):
         return np.column_stack([rng.uniform(edges[k], edges[k + 1]) for edges, k in cells])
 
     def _describe(self) -> tuple[str, str]:
-        return (
-            f"Grid of {' × '.join(map(str, self.mass.shape))} cells",
-            f"log evidence {self.log_evidence:z.3f}, mass in the largest cell {self.mass.max():.2%}, "
-            f"in the outermost cells {self.edge_mass:.2%}",
+        facts = (
+            f"log evidence {self.log_evidence:z.3f}, mass in the largest cell "
+            f"{self.mass.max():.2%}, in the outermost cells {self.edge_mass:.2%}"
         )
+        return f"Grid of {' × '.join(map(str, self.mass.shape))} cells", facts
 
 
 def evaluate(model: Model, axes: Sequence[Axis], counts: Sequence[int]) -> Grid:
@@ -108,8 +110,9 @@ def log_terms(model: Model, cuts: Sequence[Cuts], probing: bool = False) -> Arra
     for part in batches(math.prod(shape)):
         terms[part] += model.log_joint(midpoints(np.arange(part.start, part.stop)), probing=probing)
     best, other = midpoints(np.array([terms.argmax(), len(terms) // 3]))
-    model.check(np.array([best, other]), probing=True)
-    model.check_peak(best)
+    require_repeatable(model, np.array([best, other]))
+    if terms.max() > -np.inf:
+        require_no_dropped_nan(model, best)
     return terms.reshape(shape)
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...inputs import Array
 from ...model import Model
-from ..errors import IMPROPER, InferenceError
+from ..errors import IMPROPER, InferenceError, piles_up
 from ..peaks import find_peaks
-from ..unbounded import Unbounded, reach
+from ..unbounded import Unbounded, resolvable_range
 from .axes import Axis, StretchedAxis
 from .cells import Grid, log_terms, normalise, sum_to
 
@@ -21,14 +21,14 @@ FIRST_COUNTS = {1: 1000, 2: 64, 3: 24, 4: 14, 5: 11, 6: 10}
 
 def stretched_axes(model: Model) -> list[StretchedAxis]:
     """Return axes that reach seven sds beyond every peak."""
-    _first_counts(model)
+    _first_counts(model)  # refuses too many parameters, before the search
     peaks = find_peaks(Unbounded(model), thorough=True)
     axes = []
     for d, bounds in enumerate(zip(model.low, model.high, strict=True)):
         centres, sds = np.array([(peak.centre[d], peak.sd[d]) for peak in peaks]).T
         axis = StretchedAxis(0, 0, centres, 3 * sds, bounds)
         ends = np.array([np.min(centres - 7 * sds), np.max(centres + 7 * sds)])
-        start, stop = axis.u(ends.clip(*reach(bounds)))
+        start, stop = axis.u(ends.clip(*resolvable_range(*bounds)))
         axes.append(replace(axis, start=start, stop=stop))
     return axes
 
@@ -40,22 +40,22 @@ def refine(
 
     With `ranges_only`, it need only be wide enough, and not rest on a handful of cells.
     """
-    counts, previous, insisted = _first_counts(model), None, False
+    counts = _first_counts(model)
+    previous, cliff_checked = None, False
     limit = 20_000_000 if model.vectorized else 2_000_000
     while math.prod(counts.tolist()) <= limit:
         cuts = [axis.cut(count) for axis, count in zip(axes, counts, strict=True)]
         terms = log_terms(model, cuts, probing=True)
-        result = normalise(model, cuts, terms if terms.max() > -np.inf else log_terms(model, cuts))
+        if terms.max() == -np.inf:
+            log_terms(model, cuts)  # raises if NaN is the reason
+        result = normalise(model, cuts, terms)
         wider = [_widen(axis, result, d) for d, axis in enumerate(axes)]
-        growth = np.array(
-            [(a.stop - a.start) / (b.stop - b.start) for a, b in zip(wider, axes, strict=True)]
-        )
-        coarseness, at_cliff = np.array(
-            [_texture(terms, result.mass, d) for d in range(len(axes))]
-        ).T
-        if at_cliff.max() > 1e-6 and not insisted:
+        growth = np.array([new.length / old.length for new, old in zip(wider, axes, strict=True)])
+        textures = [_texture(terms, result.mass, d) for d in range(len(axes))]
+        coarseness, at_cliff = np.transpose(textures)
+        if at_cliff.max() > 1e-6 and not cliff_checked:
             log_terms(model, cuts)  # a NaN is harmless only in cells that nothing comes near
-            insisted = True
+            cliff_checked = True
         if growth.max() > 1:
             axes, previous, cause = wider, None, "its tails reach very far"
         elif ranges_only and result.mass.max() < 0.02:
@@ -93,20 +93,18 @@ def _widen(axis: Axis, result: Grid, d: int) -> Axis:
         return axis
     mass, name = sum_to(result.mass, d), result.names[d]
     spread = mass * (result.midpoints[d] - result.mean[d]) ** 2 / max(result.cov[d, d], 1e-300)
-    tails = (mass + spread)[[0, -1]] * len(mass) / (axis.stop - axis.start)
-    ends, limits = np.array([axis.start, axis.stop]), axis.u(np.array(reach(axis.bounds)))
+    tails = (mass + spread)[[0, -1]] * len(mass) / axis.length
+    ends = np.array([axis.start, axis.stop])
+    limits = axis.u(resolvable_range(*axis.bounds))
     stuck = np.abs(ends - limits) < 1e-9
     for side in np.flatnonzero(stuck & (tails > 100 * TAIL)):
         if np.isfinite(axis.bounds[side]):
-            raise InferenceError(
-                f"The posterior of {name} piles up closer to {axis.bounds[side]:g} than floats "
-                f"can resolve. {IMPROPER} If it is proper, model the log of the distance instead."
-            )
+            raise piles_up(name, f"{axis.bounds[side]:g}")
         raise InferenceError(
             f"The tails of {name} are too heavy for it to have a mean and a variance. {IMPROPER} "
             "To look at a part of it, give ranges."
         )
-    stride = max(0.6, (axis.stop - axis.start) / 5)
+    stride = max(0.6, axis.length / 5)
     start, stop = (ends + stride * np.array([-1, 1]) * (tails > TAIL)).clip(*limits)
     return replace(axis, start=start, stop=stop)
 
