@@ -96,5 +96,5 @@ def _covariance_factor(space: Unbounded, peak: Peak) -> Array:
 
 def _triangular(factor: Array) -> Array:
     """Return the Cholesky factor of F Fᵀ. It is unique, so draws do not depend on the path climbed."""
-    R = np.linalg.qr(factor.T, mode="r")
+    R = np.linalg.qr(factor.T).R
     return R.T * np.sign(np.diag(R))

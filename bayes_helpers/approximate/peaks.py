@@ -21,7 +21,9 @@ from .unbounded import Unbounded
 
 NEGLIGIBLE = 1e-4  # of the mass, and of the variance of each parameter
 MAX_PEAKS = 32  # the search stops at this many that matter
-QUICK_POINTS = {1: 1024, 2: 4096, 3: 4096, 4: 2048}  # by D; beyond, no number of rays is enough
+# The points of a quick search, by D. With more parameters, rays cannot hope to pass near a mode,
+# and 512 points are enough to show its shoulder.
+QUICK_POINTS = {1: 1024, 2: 4096, 3: 4096, 4: 4096}
 
 
 def find_peaks(space: Unbounded, thorough: bool = False) -> list[Peak]:
