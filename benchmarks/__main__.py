@@ -2,19 +2,21 @@
 
 import sys
 
-from . import approximate, browser, exact
+from . import approximate, browser, exact, modes
 
 GROUPS = {
     group.__name__: group
     for group in [
-        *(browser.sliders, browser.notebooks, exact.imports, exact.regression, exact.grid),
-        *(
-            approximate.samplers,
-            approximate.plain,
-            approximate.gaussians,
-            approximate.modes,
-            exact.others,
-        ),
+        browser.sliders,
+        browser.notebooks,
+        exact.imports,
+        exact.regression,
+        exact.grid,
+        approximate.samplers,
+        approximate.plain,
+        approximate.gaussians,
+        modes.modes,
+        exact.others,
     ]
 }
 

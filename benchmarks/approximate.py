@@ -151,31 +151,3 @@ def gaussians() -> Iterator[Row]:
                 f"{seconds(t)}, error {e:.2f}" for t, e in zip((mine, theirs), errors, strict=True)
             )
             yield Row(f"`{name}`, {problem.name}", ours, f"PyMC: {other}", theirs / mine)
-
-
-def _finds_both_modes(method: Any, size: int, rng: np.random.Generator) -> bool:
-    """Two round modes, up to thousands of sds apart and 16 times as wide as each other."""
-    centres = rng.normal(size=(2, size)) * 10 ** rng.uniform(0, 3) + rng.normal(size=size) * 100
-    variances = (10 ** rng.uniform(-2, 0) * 10 ** rng.uniform(-0.6, 0.6, (2, 1))) ** 2
-
-    def log_density(theta: Array) -> Array:
-        return np.logaddexp.reduce(
-            bh.log_normal(theta[..., None, :], centres, variances).sum(-1), -1
-        )
-
-    try:
-        result = method(bh.Model(lambda _: 0.0, log_density, list("abc"[:size]), vectorized=True))
-    except bh.InferenceError:
-        return True
-    return bool(abs(result.log_evidence - np.log(2)) < 0.3)
-
-
-def modes() -> Iterator[Row]:
-    for name, method in [("thorough (`grid`)", bh.grid), ("quick (`laplace`)", bh.laplace)]:
-        rng = np.random.default_rng(0)
-        missed = [
-            sum(not _finds_both_modes(method, size, rng) for _ in range(40)) for size in (1, 2, 3)
-        ]
-        yield Row(
-            f"second modes missed, of 40, {name}", "D = 1, 2, 3: " + ", ".join(map(str, missed))
-        )
