@@ -22,7 +22,7 @@ def one_at_a_time(function: UserFunction, name: str, points: Array) -> Array:
         try:
             value = function(point)
         except (ArithmeticError, ValueError) as error:
-            if not _numpy_would_give_nan(error):
+            if not _stands_for_nan(error):
                 raise
             value = np.nan
         except IndexError as error:
@@ -61,10 +61,10 @@ def gradients(function: UserFunction, points: Array, vectorized: bool) -> Array:
     return slopes.reshape(points.shape)
 
 
-def _numpy_would_give_nan(error: Exception) -> bool:
-    """Where numpy gives inf or NaN, the math module raises."""
+def _stands_for_nan(error: Exception) -> bool:
+    """Where numpy's arithmetic gives inf or NaN, the math module and np.linalg raise."""
     domain_error = re.match("math domain|expected a .* input", str(error))
-    return isinstance(error, ArithmeticError) or bool(domain_error)
+    return isinstance(error, ArithmeticError | np.linalg.LinAlgError) or bool(domain_error)
 
 
 def _one_number(value: Any, name: str) -> float:

@@ -57,12 +57,12 @@ def gaussian(cov: ArrayLike) -> Model:
     """A posterior that is N(0, cov), with evidence 1."""
     size = len(np.atleast_1d(cov))
     factor = inputs.covariance_factor(cov, "cov", size)
-    whiten = np.linalg.inv(factor).T
-    precision = whiten @ whiten.T
+    root = np.linalg.inv(factor).T
+    precision = root @ root.T
     constant = -np.log(np.sqrt(2 * np.pi) * np.diag(factor)).sum()
     return Model(
         _flat,
-        lambda theta: constant - np.sum((theta @ whiten) ** 2, axis=-1) / 2,
+        lambda theta: constant - np.sum((theta @ root) ** 2, axis=-1) / 2,
         [f"θ{d + 1}" for d in range(size)],
         gradient=lambda theta: -theta @ precision,
         vectorized=True,

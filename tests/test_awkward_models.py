@@ -1,11 +1,12 @@
 """Sound models, written as students write them or with many modes, get the right answer."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import bayes_helpers as bh
 
@@ -95,3 +96,67 @@ def test_missing_data_are_named_even_if_the_prior_excludes_the_origin():
     model = bh.Model(lambda t: 0.0 if 1 < t[0] < 5 else -np.inf, lambda t: np.nan, ["a"])
     with pytest.raises(ValueError, match="log_likelihood returned nan"):
         bh.grid(model)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_search_survives_the_extreme_curvature_of_a_hierarchical_model(seed):
+    rng = np.random.default_rng(seed)
+    y = 10 + rng.normal(size=(5, 1)) + rng.normal(size=(5, 6))
+
+    def log_prior(t):
+        effects = bh.log_normal(t[..., 3:], 0, 1).sum(-1)
+        return bh.log_normal(t[..., 0], 0, 400) - t[..., 1] - t[..., 2] + effects
+
+    def log_likelihood(t):
+        means = t[..., :1] + t[..., 1:2] * t[..., 3:]
+        return bh.log_normal(y, means[..., None], t[..., 2, None, None] ** 2).sum((-1, -2))
+
+    bounds = {"tau": (0, None), "sigma": (0, None)}
+    model = bh.Model(log_prior, log_likelihood, ["mu", *bounds, *"abcde"], bounds, vectorized=True)
+    assert_allclose(bh.laplace(model).mode[0], y.mean(), atol=0.05)  # the groups are balanced
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("method", [bh.laplace, bh.grid, partial(bh.importance, rng=0)])
+def test_rounding_error_at_absurd_values_is_not_taken_for_a_mode(method, seed):
+    y = np.random.default_rng(seed).negative_binomial(3, 0.5, 40)
+
+    def model(log_choose):
+        def log_likelihood(t):
+            m, k = t[..., :1], t[..., 1:]
+            return (log_choose(k) - k * np.log1p(m / k) + y * np.log(m / (k + m))).sum(-1)
+
+        def log_prior(t):
+            return -t[..., 0] / 10 - 3 * np.log1p(t[..., 1] ** 2)
+
+        bounds = {"m": (0, None), "k": (0, None)}
+        return bh.Model(log_prior, log_likelihood, list(bounds), bounds, vectorized=True)
+
+    # The textbook form cancels catastrophically near k = 10¹⁶.
+    textbook = model(lambda k: special.gammaln(y + k) - special.gammaln(k) - special.gammaln(y + 1))
+    careful = model(lambda k: -special.betaln(y + 1, k) - np.log(y + k))
+    found, expected = method(textbook), method(careful)
+    assert_allclose((found.mean - expected.mean) / expected.sd, 0, atol=1e-2)
+
+
+def test_a_covariance_that_is_singular_at_absurd_values_is_fine():
+    x = np.linspace(0, 5, 10)
+    y = np.sin(x) + np.random.default_rng(0).normal(0, 0.2, size=10)
+
+    def log_likelihood(t):
+        size, length, noise = np.exp(t)
+        K = size**2 * np.exp(-(((x[:, None] - x) / length) ** 2) / 2) + noise**2 * np.eye(10)
+        return -(y @ np.linalg.solve(K, y) + np.linalg.slogdet(K)[1]) / 2
+
+    best = optimize.minimize(lambda t: t @ t / 2 - log_likelihood(t), np.zeros(3)).x
+    model = bh.Model(lambda t: -t @ t / 2, log_likelihood, ["size", "length", "noise"])
+    assert_allclose(bh.laplace(model).mode, best, atol=1e-3)
+
+
+def test_a_second_mode_too_light_to_show_in_any_summary_is_no_obstacle():
+    def log_density(t):
+        return np.logaddexp(-(t[0] ** 2) / 2, np.log(1e-5) - (t[0] - 12) ** 2 / 2)
+
+    model = bh.Model(lambda t: 0.0, log_density, ["a"])
+    assert_allclose(bh.laplace(model).sd, 1, rtol=1e-4)
+    assert_allclose(bh.grid(model).cov, 1 + 1e-5 * 12**2, rtol=1e-4)

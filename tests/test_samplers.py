@@ -164,6 +164,17 @@ def test_importance_sampling_weighs_separate_modes():
     assert_allclose(np.mean(result.sample(20_000, rng=0)[:, 0] > 0), 0.7, atol=0.025)
 
 
+@each_chain_sampler
+def test_a_variance_that_lies_where_the_chains_never_go_is_refused(method):
+    # A Student-t, and a slab that has a millionth of the mass and most of the variance.
+    def log_density(t):
+        slab = np.log(1e-6) + bh.log_normal(t[..., 0], 0, 3000**2)
+        return np.logaddexp(stats.t.logpdf(t[..., 0], 4), slab)
+
+    with pytest.raises(bh.InferenceError, match="tails of a are too heavy"):
+        method(bh.Model(lambda t: 0.0, log_density, ["a"], vectorized=True), rng=0)
+
+
 MILD_FUNNEL = bh.Model(
     lambda t: bh.log_normal(t[..., 1], 0, 4),
     lambda t: bh.log_normal(t[..., 0], 0, np.exp(t[..., 1])),

@@ -8,7 +8,7 @@ from ..calls import HOW_TO_VECTORIZE
 from ..inputs import Array
 from ..model import Model
 from .climbing import Peak, half_widths
-from .errors import IMPROPER, InferenceError, NoModeError, never_falls_off, piles_up
+from .errors import IMPROPER, InferenceError, grows_without_limit, never_falls_off, piles_up
 from .unbounded import Unbounded, resolvable_range
 
 
@@ -52,9 +52,9 @@ def require_right_gradient(space: Unbounded, peak: Peak) -> None:
     if wrong[:, d].sum() < 2:  # a single point may sit on a kink
         return
     k = wrong[:, d].argmax()
-    theta, log_slope, bend = space.transform(z[k])
+    theta, log_jacobian, jacobian_slope = space.transform(z[k])
     slopes_in_z = np.array([given[k, d], measured[k, d]]) / sd[d]
-    claimed, true = (slopes_in_z - bend[d]) / np.exp(log_slope[d])
+    claimed, true = (slopes_in_z - jacobian_slope[d]) / np.exp(log_jacobian[d])
     raise ValueError(
         f"gradient is wrong for {space.model.names[d]}: at {space.model.where(theta)} it gives "
         f"{claimed:.4g}, but log_prior + log_likelihood has slope {true:.4g}. "
@@ -76,8 +76,4 @@ def require_finite_mass(space: Unbounded, peak: Peak) -> None:
         raise InferenceError(f"The density falls off more slowly than 1/distance. {IMPROPER}")
     widths = half_widths(space, peak.centre, axes)
     if (widths < np.maximum(1e-14 * np.abs(peak.centre), 1e-31)).any():
-        raise NoModeError(
-            "There is no mode: the density grows without limit towards "
-            f"{space.model.where(space.theta(peak.centre))}. Give bounds if the prior ends "
-            "there. If a scale is shrinking to zero, write that part in non-centred form."
-        )
+        raise grows_without_limit(space.model.where(space.theta(peak.centre)))

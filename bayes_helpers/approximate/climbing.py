@@ -43,7 +43,7 @@ class Peak(NamedTuple):
         return self.height + np.linalg.slogdet(self.factor)[1]
 
     def around(self, distance: float) -> Array:
-        """Return the 2D points that lie this many sds away, along the columns of `factor`."""
+        """Return the points that lie this many sds away, both ways along each column of `factor`."""
         return self.centre + distance * np.vstack([self.factor.T, -self.factor.T])
 
 
@@ -88,7 +88,7 @@ def newton(
         # The step keeps the differences above rounding error.
         step = max(0.001 if space.model.gradient else 0.01, np.sqrt(1e-9 * abs(height)))
         slope, curvature = derivatives(space, z, basis, step)
-        if cliff := not np.isfinite(curvature).all():
+        if cliff := not np.abs(curvature).max() < 1e100:  # true for NaN too
             basis, stalls = basis / 30, stalls + 1
         else:
             bends, directions = np.linalg.eigh(curvature)
@@ -121,7 +121,7 @@ def climb(space: Unbounded, start: Array, steps: Array) -> Peak:
     z, basis, smooth = newton(space, start, np.diag(steps))
     if not smooth and len(z) <= 6:
         z = _slide_along_kinks(space, z, steps)
-    if basis is None or not smooth:
+    if basis is None or not smooth:  # this also raises if some parameter is free
         factor = _measure(space, z, np.eye(len(z)))
     if basis is not None:
         factor = _measure(space, z, basis)

@@ -26,6 +26,11 @@ def moments(draws: Array, weights: Array | None = None) -> tuple[Array, Array]:
     return mean, np.atleast_2d(np.cov(rows.T, aweights=weights, ddof=0))
 
 
+def cautious_factor(cov: Array, trust: float) -> Array:
+    """Return a factor of a whitened sample's covariance, shrunk towards I as it is noisy."""
+    return np.asarray(np.linalg.cholesky(trust * cov + (1 - trust) * np.eye(len(cov))))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Draws(Posterior):
     """`draws` has the parameters on its last axis. `sample` picks among them, with replacement."""

@@ -33,6 +33,14 @@ def never_falls_off(name: str) -> InferenceError:
     )
 
 
+def grows_without_limit(place: str) -> NoModeError:
+    """The error for a climb that ends in a spike too thin for floats."""
+    return NoModeError(
+        f"There is no mode: the density grows without limit towards {place}. Give bounds if the "
+        "prior ends there. If a scale is shrinking to zero, write that part in non-centred form."
+    )
+
+
 def piles_up(name: str, limit: str) -> InferenceError:
     """The error for mass that lies too near a bound to be measured."""
     return InferenceError(

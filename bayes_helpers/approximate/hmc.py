@@ -72,9 +72,9 @@ def hmc(
 ) -> Chains:
     """Sample the posterior with Hamiltonian Monte Carlo.
 
-    By default the sampler tunes its step size and a dense mass matrix, and runs until
-    R-hat < 1.01 and bulk and tail ESS ≥ 1,000, with no divergence. The model's gradient is
-    checked if there is one, and replaced by differences if there is not.
+    By default the sampler tunes its step size and a dense mass matrix, and runs until it passes
+    the checks of `metropolis`, with no divergence. The model's gradient is checked if there is
+    one, and replaced by differences if there is not.
 
     Parameters
     ----------
@@ -83,8 +83,8 @@ def hmc(
     step_size : float, optional
         The leapfrog step, with no tuning and an identity mass matrix.
     n_steps : int, optional
-        Leapfrog steps in a trajectory. By default a random number, up to 64, that travels about
-        one and a half posterior sds.
+        Leapfrog steps in a trajectory. By default a random number, up to 64, that lasts a time of
+        about 1.5. After tuning, that is a quarter of an orbit.
 
     Raises
     ------

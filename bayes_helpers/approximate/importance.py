@@ -10,15 +10,18 @@ from scipy import special
 from .. import inputs
 from ..inputs import Array, Seed
 from ..model import Model
+from ..posterior import read_only
 from .draws import Draws, moments, require_room
 from .errors import InferenceError
 from .mixture import Mixture
+from .peaks import MAX_PEAKS, find_peaks
 from .unbounded import Unbounded
 from .weights import MAX_PARETO_K, effective_size, pareto_k, propose
 
-MIN_ESS = 2000
-MAX_MCSE_SD = 0.02  # as a share of the sd
-MAX_DRAWS = 2**19
+# What a default run aims for. Draws are cheap, so it asks more than `reliable` does.
+AIM_ESS = 2000
+AIM_MCSE_SD = 0.02  # as a share of the sd
+MAX_DRAWS = 640_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,9 +42,25 @@ class Weighted(Draws):
         return pareto_k(np.log(self.weights[self.weights > 0]))
 
     @cached_property
+    def mcse_sd(self) -> Array:
+        """The Monte Carlo standard error of each sd, shape (D,)."""
+        weights, squares = self._squares()
+        return read_only(np.linalg.norm(weights[:, None] * (squares - 1), axis=0) / 2 * self.sd)
+
+    @cached_property
     def reliable(self) -> bool:
         """Is the ESS at least 100, with no sign of larger weights beyond those seen?"""
-        return self.ess >= 100 and _harmless_tail(self.pareto_k, self.weights)
+        if self.ess < 100 or not _harmless_tail(self.weights[self.weights > 0]):
+            return False
+        # A variance is an average too, and its terms have a heavier tail than the weights.
+        weights, squares = self._squares()
+        return _harmless_tail(weights * (1 + squares.sum(axis=1)))
+
+    @np.errstate(all="ignore")
+    def _squares(self) -> tuple[Array, Array]:
+        """Return the weights above zero, and their draws' squared distances in sds."""
+        kept = self.weights > 0
+        return self.weights[kept], ((self.draws[kept] - self.mean) / self.sd) ** 2
 
     def _weights(self) -> Array:
         return self.weights
@@ -50,13 +69,14 @@ class Weighted(Draws):
         facts = f"log evidence {self.log_evidence:z.2f}, ESS {self.ess:,.0f}, "
         facts += f"Pareto k {self.pareto_k:z.2f}"
         if not self.reliable:
-            facts += ". Not reliable: a few draws carry the weight."
+            facts += ". Not reliable: too much rests on a few draws."
         return f"Importance sampling, {len(self.draws):,} draws", facts
 
 
-def _harmless_tail(k: float, shares: Array) -> bool:
+def _harmless_tail(terms: Array) -> bool:
     """Pareto k ignores scale. In a very long run, a tail whose every draw is tiny does no harm."""
-    return bool(k < MAX_PARETO_K or (len(shares) > 100_000 and shares.max() < 2e-4))
+    slight = len(terms) > 100_000 and terms.max() < 2e-4 * terms.sum()
+    return bool(slight or pareto_k(np.log(terms)) < MAX_PARETO_K)
 
 
 def weigh(model: Model, draws: Array, log_weights: Array) -> Weighted:
@@ -83,10 +103,10 @@ def importance(
     model : Model
     rng : int or numpy Generator, optional
     proposal : frozen scipy.stats distribution, optional
-        By default, a Student-t at each mode, adapted to the posterior in pilot runs.
+        By default, a Student-t with a Cauchy halo at each mode, adapted in pilot runs.
     draws : int, optional
-        By default, enough for an ESS of 2,000, a Pareto k below 0.7, and a standard error below
-        2% in each sd. With a proposal of your own, 10,000.
+        By default, enough for the result to be `reliable`, with an ESS of 2,000 and a standard
+        error below 2% in each sd. With a proposal of your own, 10,000.
 
     Raises
     ------
@@ -105,33 +125,40 @@ def importance(
     if proposal is not None:
         return weigh(model, *propose(model, proposal, count, rng))
     require_room(count, space.size)
-    mixture = Mixture(space, rng)
-    for _ in range(4):
-        mixture.adapt(max(1000, 200 * space.size))
+    mixture = _adapted_mixture(space, rng)
     while True:
         z, log_weights, _ = mixture.draw(count)
         result = weigh(model, space.theta(z), log_weights)
-        if draws is not None:
-            return result
-        if result.ess >= MIN_ESS and result.reliable and _variances_are_settled(result):
+        if draws is not None or not (fault := _shortfall(result)):
             return result
         if count >= min(MAX_DRAWS, 2e7 / space.size):
             raise InferenceError(
-                f"The weights are not reliable after {count:,} draws (ESS {result.ess:,.0f}, "
-                f"Pareto k {result.pareto_k:.2f}). The posterior has too many parameters, is too far from "
-                "elliptical, or has tails so heavy that it may be improper. Try bh.hmc, with "
-                "bounds that keep one mode if there are several.",
+                f"The weights are not reliable after {count:,} draws: {fault}. The posterior has "
+                "too many parameters, is too far from elliptical, or has tails so heavy that it may "
+                "be improper. Try bh.hmc, with bounds that keep one mode if there are several.",
                 result,
             )
         count *= 4
 
 
-def _variances_are_settled(result: Weighted) -> bool:
-    """A variance is an average too, and its terms have a heavier tail than the weights."""
-    kept = result.weights > 0
-    weights = result.weights[kept, None]
-    squares = ((result.draws[kept] - result.mean) / result.sd) ** 2
-    mcse_sd = np.linalg.norm(weights * (squares - 1), axis=0) / 2
-    terms = weights[:, 0] * (1 + squares.sum(axis=1))
-    light = _harmless_tail(pareto_k(np.log(terms)), terms / terms.sum())
-    return light and mcse_sd.max() < MAX_MCSE_SD
+def _adapted_mixture(space: Unbounded, rng: np.random.Generator) -> Mixture:
+    peaks = find_peaks(space, thorough=True)
+    if len(peaks) >= MAX_PEAKS:
+        raise InferenceError(
+            f"The posterior has {MAX_PEAKS} or more separate modes, and some may not have been "
+            "found. If they are relabellings of one another, let the prior fix an order."
+        )
+    mixture = Mixture(space, [(peak.centre, peak.factor) for peak in peaks], rng)
+    for _ in range(4):
+        mixture.adapt(max(1000, 200 * space.size))
+    return mixture
+
+
+def _shortfall(result: Weighted) -> str:
+    """Say which aim a run misses, or return "" if it meets them all."""
+    if result.ess < AIM_ESS:
+        return f"the ESS is {result.ess:,.0f}"
+    errors = result.mcse_sd / result.sd
+    if not errors.max() < AIM_MCSE_SD:
+        return f"the sd of {result.names[errors.argmax()]} has an error of {errors.max():.1%}"
+    return "" if result.reliable else "a few far draws carry much of the mass or of a variance"

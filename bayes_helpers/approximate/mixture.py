@@ -1,13 +1,11 @@
-"""The proposal that importance sampling builds for itself."""
+"""A heavy-tailed proposal, for importance sampling and for looking beyond a chain's draws."""
 
 import numpy as np
 from scipy import special, stats
 
 from ..inputs import Array
 from .climbing import whiten
-from .draws import moments
-from .errors import InferenceError
-from .peaks import MAX_PEAKS, find_peaks
+from .draws import cautious_factor, moments
 from .unbounded import Unbounded
 from .weights import effective_size
 
@@ -15,21 +13,16 @@ HALO_SHARE = 0.25
 
 
 class Mixture:
-    """An equal mixture of Student-t distributions in unbounded coordinates, one for each peak.
+    """An equal mixture of Student-t distributions in unbounded coordinates.
 
-    A quarter of each part is a Cauchy halo. It is there to meet the posterior's far tails,
-    which the diagnostics could otherwise never learn of.
+    Each of `parts` is a centre and a factor. A quarter of each is a Cauchy halo, there to meet the
+    posterior's far tails, which the diagnostics could otherwise never learn of.
     """
 
-    def __init__(self, space: Unbounded, rng: np.random.Generator) -> None:
-        self.space = space
-        self.rng = rng
-        self.parts = [(peak.centre, peak.factor) for peak in find_peaks(space, thorough=True)]
-        if len(self.parts) >= MAX_PEAKS:
-            raise InferenceError(
-                f"The posterior has {MAX_PEAKS} or more separate modes, and some may not have been "
-                "found. If they are relabellings of one another, let the prior fix an order."
-            )
+    def __init__(
+        self, space: Unbounded, parts: list[tuple[Array, Array]], rng: np.random.Generator
+    ) -> None:
+        self.space, self.parts, self.rng = space, parts, rng
         # We apply the scales ourselves: scipy takes a matrix of very unlike sds to be singular.
         self.core = stats.multivariate_t(np.zeros(space.size), df=4)
         self.halo = stats.multivariate_t(np.zeros(space.size), df=1)
@@ -51,7 +44,12 @@ class Mixture:
         log_q = special.logsumexp(log_parts, axis=0)
         log_p = self.space.log_density(z)
         self.space.raise_if_nan(z[(log_p == -np.inf) & (np.abs(noise).max(axis=1) < 5)])
-        return z, log_p - log_q, np.exp(log_parts - log_q)
+        log_weights = log_p - log_q
+        # The halo reaches absurd places, where rounding error can pass for a huge density.
+        heaviest = np.argsort(-log_weights)[: count // 100]
+        far = heaviest[np.abs(noise[heaviest]).max(axis=1) > 10]
+        log_weights[far[self.space.is_noise(z[far])]] = -np.inf
+        return z, log_weights, np.exp(log_parts - log_q)
 
     def _log_shape(self, noise: Array) -> Array:
         core = np.log(1 - HALO_SHARE) + self.core.logpdf(noise)
@@ -67,5 +65,4 @@ class Mixture:
             weights = weights / weights.sum()
             shift, cov = moments(whiten(z, centre, factor), weights)
             trust = 1 / (1 + 2 * len(centre) / effective_size(weights))  # near 1 for a large ESS
-            cov = trust * cov + (1 - trust) * np.eye(len(centre))
-            self.parts[k] = centre + trust * factor @ shift, factor @ np.linalg.cholesky(cov)
+            self.parts[k] = centre + trust * factor @ shift, factor @ cautious_factor(cov, trust)

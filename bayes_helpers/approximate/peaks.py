@@ -15,15 +15,11 @@ from .checks import (
     require_right_gradient,
 )
 from .climbing import Peak, climb, nearest, newton
-from .errors import InferenceError
+from .errors import InferenceError, grows_without_limit
 from .rays import Rays, Starts
 from .unbounded import Unbounded
 
-NEGLIGIBLE = 1e-4  # of the mass, and of the variance of each parameter
 MAX_PEAKS = 32  # the search stops at this many that matter
-# The points of a quick search, by D. With more parameters, rays cannot hope to pass near a mode,
-# and 512 points are enough to show its shoulder.
-QUICK_POINTS = {1: 1024, 2: 4096, 3: 4096, 4: 4096}
 
 
 def find_peaks(space: Unbounded, thorough: bool = False) -> list[Peak]:
@@ -31,25 +27,18 @@ def find_peaks(space: Unbounded, thorough: bool = False) -> list[Peak]:
 
     Look outwards from the origin in all directions, at every scale, and climb each hill that
     shows. Then look again from the best peak. A second peak, however small, is a sign of more,
-    and makes the search `thorough`. Even so, a thin spike between the rays can be missed.
+    so then look hard from every one. Even so, a thin spike between the rays can be missed.
     """
-    most = 2**16 if space.model.vectorized else 2**13
-    points = most if thorough else QUICK_POINTS.get(space.size, 512)
-    peaks = _climb_new(space, _first_starts(space, max(points // 8, 128)), [])
-    peaks = _look_from(space, _that_matter(peaks)[0], peaks, points, thorough)
+    effort = _effort(space, thorough)
+    peaks = _climb_new(space, _first_starts(space, max(effort // 8, 128)), [])
+    peaks = _look_from(space, _that_matter(peaks)[0], peaks, effort, close=thorough)
     if len(peaks) > 1:
-        peaks = _climb_new(space, _scatter(space, peaks, most // 2), peaks, climbs=16)
-        viewed: list[Peak] = []
-        while len(viewed) < MAX_PEAKS and len(kept := _that_matter(peaks)) < MAX_PEAKS:
-            fresh = [peak for peak in kept if not any(peak is other for other in viewed)]
-            if not fresh:
-                break
-            viewed.append(fresh[0])
-            points = most // (2 if len(viewed) <= 3 else 16)
-            peaks = _look_from(space, fresh[0], peaks, points, thorough=True)
-    for peak in (kept := _that_matter(peaks)):
+        peaks = _look_from_every_peak(space, peaks)
+    # The methods that search quickly are those whose own errors are a percent or more.
+    peaks = _that_matter(peaks) if thorough else _that_matter(peaks, negligible=0.01)
+    for peak in peaks:
         require_no_dropped_nan(space.model, space.theta(peak.centre))
-    return kept
+    return peaks
 
 
 def only_peak(space: Unbounded, start: ArrayLike | None) -> Peak:
@@ -62,7 +51,7 @@ def only_peak(space: Unbounded, start: ArrayLike | None) -> Peak:
                 "to fit the mode near it, or use bh.grid or bh.importance."
             )
         return peaks[0]
-    z = space.z(start, "start")
+    z = space.start(start)
     if z.ndim != 1:
         raise ValueError(f"start must be one value of θ, but has shape {z.shape}.")
     check_start(space, z, 1e-4)
@@ -83,16 +72,27 @@ def check_start(space: Unbounded, z: Array, step: Array | float) -> None:
 
 
 def separate_modes(space: Unbounded, peaks: list[Peak]) -> str:
-    """Say where the modes are, for an error message."""
+    """Say where the two heaviest modes are, for an error message."""
     tidy = [np.where(np.abs(p.centre) < 1e-4 * p.sd, 0, p.centre) for p in peaks[:2]]
     places = " and near ".join(f"({space.model.where(space.theta(z))})" for z in tidy)
-    return f"The posterior has separate modes, near {places}."
+    share = special.expit(peaks[1].log_mass - peaks[0].log_mass)
+    light = f" The second holds only about {share:.0e} of the mass, but affects an sd."
+    return f"The posterior has separate modes, near {places}.{light if share < 0.01 else ''}"
 
 
-def _first_starts(space: Unbounded, points: int) -> Starts:
+def _effort(space: Unbounded, thorough: bool) -> int:
+    """Return the number of points for one look around."""
+    if thorough:
+        return 2**16 if space.model.vectorized else 2**13
+    if space.size > 4:  # rays cannot hope to pass near a mode, and a few show its shoulder
+        return 512
+    return 1024 if space.size == 1 else 4096
+
+
+def _first_starts(space: Unbounded, effort: int) -> Starts:
     view = origin(space)
-    for count in (points, 2**17):  # try harder if the model is zero almost everywhere
-        starts = Rays.all_round(space, view, 1e-4, 1e7, count).hills(from_a_peak=False)
+    for points in (effort, 2**17):  # try harder if the model is zero almost everywhere
+        starts = Rays.all_round(space, view, 1e-4, 1e7, points).hills(from_a_peak=False)
         if len(starts.points):
             check_start(space, starts.points[0], starts.steps[0] + 0.1)
             return starts
@@ -103,18 +103,32 @@ def _first_starts(space: Unbounded, points: int) -> Starts:
     )
 
 
+def _look_from_every_peak(space: Unbounded, peaks: list[Peak]) -> list[Peak]:
+    effort = _effort(space, thorough=True)
+    peaks = _climb_new(space, _among(space, peaks, effort // 2), peaks, climbs=16)
+    viewed: set[bytes] = set()
+    while len(viewed) < MAX_PEAKS and len(_that_matter(peaks)) < MAX_PEAKS:
+        fresh = [peak for peak in _that_matter(peaks) if peak.centre.tobytes() not in viewed]
+        if not fresh:
+            break
+        viewed.add(fresh[0].centre.tobytes())
+        share = 2 if len(viewed) <= 3 else 16
+        peaks = _look_from(space, fresh[0], peaks, effort // share, close=True)
+    return peaks
+
+
 def _look_from(
-    space: Unbounded, view: Peak, peaks: list[Peak], points: int, thorough: bool
+    space: Unbounded, view: Peak, peaks: list[Peak], effort: int, close: bool
 ) -> list[Peak]:
     """Add the peaks that show from one of them."""
-    near = 0.3 if thorough or space.size == 1 else 2
-    rays = Rays.all_round(space, view, near, 1e6, points)
+    near = 0.3 if close or space.size == 1 else 2
+    rays = Rays.all_round(space, view, near, 1e6, effort)
     peaks = _climb_new(space, rays.hills(), peaks)
     if space.size > 1:
         axes = Rays.along_axes(space, view, near, 1e6)
         peaks = _climb_new(space, axes.hills(), peaks)
-        peaks = _follow(space, axes.shoulders(most=1), peaks)
-        peaks = _follow(space, rays.shoulders(most=3), peaks)
+        peaks = _follow(space, axes.shoulders(limit=1), peaks)
+        peaks = _follow(space, rays.shoulders(limit=3), peaks)
     return peaks
 
 
@@ -129,9 +143,9 @@ def _follow(space: Unbounded, starts: Starts, peaks: list[Peak]) -> list[Peak]:
     return peaks
 
 
-def _scatter(space: Unbounded, peaks: list[Peak], points: int) -> Starts:
+def _among(space: Unbounded, peaks: list[Peak], effort: int) -> Starts:
     """Return the best of many points, spread between the bounds or else around the known peaks."""
-    cube = qmc.Sobol(space.size, rng=0).random(points).clip(1e-9)
+    cube = qmc.Sobol(space.size, rng=0).random(effort).clip(1e-9)
     centres = np.array([peak.centre for peak in peaks])
     sd = _that_matter(peaks)[0].sd
     z = np.median(centres, axis=0) + (2 * cube - 1) * (np.ptp(centres, axis=0) + 4 * sd)
@@ -147,11 +161,16 @@ def _climb_new(space: Unbounded, starts: Starts, peaks: list[Peak], climbs: int 
     if peaks:
         tops = np.array([peak.centre for peak in peaks])[nearest(peaks, starts.points)]
         starts = starts.take(~_leads_up(space, starts.points, tops))
-    for _ in range(climbs if space.size <= 6 else 3):
-        if not len(starts.points):
-            break
-        top = climb(space, starts.points[0], starts.steps[0])
+    climbs = climbs if space.size <= 6 else 3
+    while climbs and len(starts.points):
+        z, steps = starts.points[0], starts.steps[0]
         starts = starts.take(slice(1, None))
+        if space.is_noise(z):
+            continue
+        climbs -= 1
+        top = climb(space, z, steps)
+        if space.is_noise(z := top.centre):
+            continue
         if all(top.height > peak.height for peak in peaks):
             require_finite_mass(space, top)
         if not peaks:
@@ -159,6 +178,8 @@ def _climb_new(space: Unbounded, starts: Starts, peaks: list[Peak], climbs: int 
         if not any(_same_hill(space, top, peak) for peak in peaks):
             peaks = [*(peak for peak in peaks if not _same_hill(space, peak, top)), top]
             starts = starts.take(~_leads_up(space, starts.points, top.centre))
+    if not peaks:
+        raise grows_without_limit(space.model.where(space.theta(z)))
     return peaks
 
 
@@ -173,8 +194,8 @@ def _leads_up(space: Unbounded, starts: Array, tops: Array) -> np.ndarray:
     return np.asarray((heights[1:] >= heights[:-1] - 1e-3).all(axis=0))
 
 
-def _that_matter(peaks: list[Peak]) -> list[Peak]:
-    """Keep a light peak only if it is far enough away to affect a variance."""
+def _that_matter(peaks: list[Peak], negligible: float = 1e-4) -> list[Peak]:
+    """Keep the peaks that hold more than a negligible share of the mass, or of some variance."""
     peaks = sorted(peaks, key=lambda peak: -peak.log_mass)
     main = peaks[0]
 
@@ -182,4 +203,4 @@ def _that_matter(peaks: list[Peak]) -> list[Peak]:
         spread = np.max(((peak.centre - main.centre) ** 2 + peak.sd**2) / main.sd**2)
         return np.exp(peak.log_mass - main.log_mass) * max(1, spread)
 
-    return [peak for peak in peaks if influence(peak) > NEGLIGIBLE]
+    return [peak for peak in peaks if influence(peak) > negligible]

@@ -36,13 +36,13 @@ class Rays:
 
     @classmethod
     def all_round(
-        cls, space: Unbounded, view: Peak, near: float, far: float, points: int
+        cls, space: Unbounded, view: Peak, near: float, far: float, effort: int
     ) -> "Rays":
-        """Share out `points` so that they lie about as densely across the rays as along them."""
-        wanted = min(points ** (1 - 1 / space.size) / 2, points / 16)
+        """Share out `effort` points, so that they lie about as densely across the rays as along them."""
+        wanted = min(effort ** (1 - 1 / space.size) / 2, effort / 16)
         rays = 2 ** max(1, round(np.log2(wanted)))
         directions = special.ndtri(qmc.Sobol(space.size, rng=0).random(rays))
-        return cls(space, view, _unit(directions), near, far, min(points // rays, 2**14))
+        return cls(space, view, _unit(directions), near, far, min(effort // rays, 2**14))
 
     @classmethod
     def along_axes(cls, space: Unbounded, view: Peak, near: float, far: float) -> "Rays":
@@ -57,29 +57,30 @@ class Rays:
         inner = np.inf if from_a_peak else -np.inf
         padded = np.pad(self.heights, [(0, 0), (1, 1)], constant_values=[(0, 0), (inner, -np.inf)])
         hill = (self.heights > padded[:, :-2]) & (self.heights >= padded[:, 2:])
-        return self._starts(np.where(hill, self.heights, -np.inf), most=512)
+        return self._starts(np.where(hill, self.heights, -np.inf), limit=512)
 
     @np.errstate(all="ignore")
-    def shoulders(self, most: int) -> Starts:
+    def shoulders(self, limit: int) -> Starts:
         """Return the places where the fall from the peak eases, and then gathers pace again.
 
         In many dimensions, no ray passes near enough to another mode to go uphill. But the drop
-        grows as distance² from a Gaussian peak, and that power dips where a ray passes one by.
+        grows as distance² from a Gaussian peak, and that exponent dips where a ray passes one by.
         """
-        power = np.diff(np.log(self.view.height - self.heights)) / self.spacing
-        power = np.where(np.isfinite(power), power, np.nan).clip(max=2)
-        before = np.fmax.accumulate(power, axis=1)
-        after = np.fmax.accumulate(power[:, ::-1], axis=1)[:, ::-1]
-        dip = np.nan_to_num(np.minimum(before, after) - power)
+        exponent = np.diff(np.log(self.view.height - self.heights)) / self.spacing
+        exponent = np.where(np.isfinite(exponent), exponent, np.nan).clip(max=2)
+        # A dip is as deep as the lower of the highest values on its two sides.
+        before = np.fmax.accumulate(exponent, axis=1)
+        after = np.fmax.accumulate(exponent[:, ::-1], axis=1)[:, ::-1]
+        dip = np.nan_to_num(np.minimum(before, after) - exponent)
         deepest = (dip == dip.max(axis=1, keepdims=True)) & (dip > 0.01)
         scores = np.where(deepest, dip, -np.inf)
-        return self._starts(np.pad(scores, [(0, 0), (1, 0)], constant_values=-np.inf), most)
+        return self._starts(np.pad(scores, [(0, 0), (1, 0)], constant_values=-np.inf), limit)
 
-    def _starts(self, scores: Array, most: int) -> Starts:
+    def _starts(self, scores: Array, limit: int) -> Starts:
         chosen = scores > -np.inf
         gaps = self.radii[chosen] * min(self.spacing, 0.5)
         starts = Starts(self.z[chosen], np.outer(gaps, self.view.sd))
-        return starts.take(np.argsort(-scores[chosen], kind="stable")[:most])
+        return starts.take(np.argsort(-scores[chosen], kind="stable")[:limit])
 
 
 def _unit(vectors: Array) -> Array:

@@ -13,12 +13,12 @@ STEP = 1e-3  # of an sd, for slopes by differences
 
 
 def to_bounded(z: Array, low: float, high: float) -> tuple[Array, Array, Array]:
-    """Map real numbers into (low, high), in order. Return θ, log dθ/dz and the slope of that."""
+    """Map real numbers into (low, high), in order. Return θ, the log Jacobian, and its slope."""
     if low > -np.inf and high < np.inf:
         # Measure from the nearer bound, so that no digits are lost beside it.
         gap = (high - low) * special.expit(-np.abs(z))
-        log_slope = np.log(high - low) + special.log_expit(z) + special.log_expit(-z)
-        return np.where(z < 0, low + gap, high - gap), log_slope, -np.tanh(z / 2)
+        log_jacobian = np.log(high - low) + special.log_expit(z) + special.log_expit(-z)
+        return np.where(z < 0, low + gap, high - gap), log_jacobian, -np.tanh(z / 2)
     with np.errstate(over="ignore"):
         if low > -np.inf:
             return low + np.exp(z), z, np.ones_like(z)
@@ -57,11 +57,11 @@ class Unbounded:
     def transform(self, z: Array) -> tuple[Array, Array, Array]:
         """Apply `to_bounded` to each parameter of z, shape (..., D)."""
         theta = np.array(z, dtype=float)
-        log_slope, bend = np.zeros(z.shape), np.zeros(z.shape)
+        log_jacobian, jacobian_slope = np.zeros(z.shape), np.zeros(z.shape)
         for d in self.bounded:
             parts = to_bounded(z[..., d], self.model.low[d], self.model.high[d])
-            theta[..., d], log_slope[..., d], bend[..., d] = parts
-        return theta, log_slope, bend
+            theta[..., d], log_jacobian[..., d], jacobian_slope[..., d] = parts
+        return theta, log_jacobian, jacobian_slope
 
     def theta(self, z: Array) -> Array:
         """Return θ for z of shape (..., D)."""
@@ -71,16 +71,20 @@ class Unbounded:
         """Return parameter d, from values of its own unbounded coordinate."""
         return to_bounded(z, self.model.low[d], self.model.high[d])[0]
 
-    def z(self, theta: ArrayLike, name: str) -> Array:
-        """Return z for a user's θ, of shape (D,) or (n, D), at which the model must be possible."""
-        theta = np.atleast_1d(inputs.numbers(theta, name))
+    def start(self, theta: ArrayLike) -> Array:
+        """Return z for a user's start, shape (D,) or (n, D), at which the model must be possible."""
+        theta = np.atleast_1d(inputs.numbers(theta, "start"))
         if theta.ndim > 2 or theta.shape[-1] != self.size:
             raise ValueError(
-                f"{name} needs a value for each of {list(self.model.names)}, "
+                f"start needs a value for each of {list(self.model.names)}, "
                 f"but has shape {theta.shape}."
             )
         if (self.model.log_joint(theta) == -np.inf).any():
-            raise ValueError(f"{name} is outside the bounds, or has a density of zero.")
+            raise ValueError("start is outside the bounds, or has a density of zero.")
+        return self.z(theta)
+
+    def z(self, theta: Array) -> Array:
+        """Return z for θ of shape (..., D)."""
         z = theta.copy()
         for d in self.bounded:
             gaps = theta[..., d] - self.model.low[d], self.model.high[d] - theta[..., d]
@@ -95,12 +99,26 @@ class Unbounded:
     def _log_density(self, z: Array) -> Array:
         if not self.bounded:
             return self.model.log_joint(z, probing=True)
-        theta, log_slope, _ = self.transform(z)
-        return self.model.log_joint(theta, probing=True) + log_slope.sum(axis=-1)
+        theta, log_jacobian, _ = self.transform(z)
+        return self.model.log_joint(theta, probing=True) + log_jacobian.sum(axis=-1)
 
     def raise_if_nan(self, z: Array) -> None:
         """Raise the model's own error if it is NaN at any of these points."""
         in_batches(self.model.log_joint, self.theta(z))
+
+    @np.errstate(all="ignore")
+    def is_noise(self, z: Array) -> np.ndarray:
+        """For z of shape (..., D): is the density there made of rounding error?
+
+        Sound code may subtract huge numbers at an absurd θ, and return anything. A real density
+        does not go up and down again and again within a millionth of θ.
+        """
+        nudges = np.multiply.outer([1e-12, 1e-9, 1e-6], np.arange(-6, 7))[..., None]
+        heights = self.log_density(z[..., None, None, :] * (1 + nudges))
+        jumps = np.diff(heights)
+        large = 0.5 + 1e-6 * np.abs(heights[..., 6:7])  # beyond even float32's rounding
+        turns = (jumps[..., 1:] * jumps[..., :-1] < 0) & (np.abs(jumps[..., 1:]) > large)
+        return np.asarray((turns.sum(axis=-1) > 2).any(axis=-1))
 
     @np.errstate(all="ignore")
     def gradient(self, z: Array, basis: Array, precise: bool = False) -> Array:
@@ -126,5 +144,5 @@ class Unbounded:
     def _gradient(self, z: Array) -> Array:
         if not self.bounded:
             return self.model.log_joint_gradient(z)
-        theta, log_slope, bend = self.transform(z)
-        return self.model.log_joint_gradient(theta) * np.exp(log_slope) + bend
+        theta, log_jacobian, jacobian_slope = self.transform(z)
+        return self.model.log_joint_gradient(theta) * np.exp(log_jacobian) + jacobian_slope

@@ -143,6 +143,11 @@ def _maximise(
     shift_to_q = np.linalg.solve(factor, basis)
     blocked: list[Array] = []  # draws from the last q tried that reached outside the support
 
+    points = mean + noise @ factor.T
+    heights = space.log_density(points)
+    _require_support(space, points[heights == -np.inf])
+    before = heights.mean() + size / 2 * np.log(2 * np.pi * np.e)  # so that the cost starts at 0
+
     # The ELBO is worked out in coordinates x in which the old q is standard.
     def log_density(x: Array) -> Array:
         return space.log_density(mean + x @ factor.T)
@@ -169,10 +174,6 @@ def _maximise(
             return IMPOSSIBLE, np.zeros_like(slope)
         return before - elbo, -slope
 
-    points = mean + noise @ factor.T
-    heights = space.log_density(points)
-    _require_support(space, points[heights == -np.inf])
-    before = heights.mean() + size / 2 * np.log(2 * np.pi * np.e)  # so that the cost starts at 0
     with progress("optimising the ELBO") as bar, np.errstate(all="ignore"):
         unknowns = np.zeros(size + len(free[0]))
         options = {"gtol": 3e-3, "ftol": 1e-5, "maxiter": 300}

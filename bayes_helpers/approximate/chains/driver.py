@@ -29,7 +29,7 @@ def run(
 ) -> Chains:
     """Run a sampler. The arguments are those of `bh.metropolis`."""
     rng = inputs.generator(rng)
-    z = None if start is None else space.z(start, "start")
+    z = None if start is None else space.start(start)
     rows = len(z) if z is not None and z.ndim == 2 else None
     if chains is None:
         chains = rows or (32 if space.model.vectorized else 16)

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from ...inputs import Array
 from ..climbing import whiten
-from ..draws import moments
+from ..draws import cautious_factor, moments
 from ..unbounded import Unbounded
 from .moves import Move, State
 from .result import Chains
@@ -24,10 +24,10 @@ class Sampler:
     step_size: float  # about right for a standard Gaussian
     acceptance_rates: tuple[float, ...]  # to aim for: the next is tried after a divergence
     thin: int  # roughly the steps between draws that are worth keeping
-    budget: int  # of calls to the model, for a run that chooses its own length
+    budget: int  # of evaluations of all the chains at once, for a run that chooses its own length
 
 
-class Stretch(NamedTuple):
+class Segment(NamedTuple):
     """Consecutive draws in unbounded coordinates. Each array has shape (draw, chain, ...)."""
 
     z: Array
@@ -35,11 +35,11 @@ class Stretch(NamedTuple):
     accepted: Array
     divergent: np.ndarray
 
-    def then(self, later: "Stretch") -> "Stretch":
-        return Stretch(*(np.concatenate(parts) for parts in zip(self, later, strict=True)))
+    def then(self, later: "Segment") -> "Segment":
+        return Segment(*(np.concatenate(parts) for parts in zip(self, later, strict=True)))
 
-    def halved(self) -> "Stretch":
-        return Stretch(*(part[1::2] for part in self))
+    def halved(self) -> "Segment":
+        return Segment(*(part[1::2] for part in self))
 
 
 class Ensemble:
@@ -61,7 +61,7 @@ class Ensemble:
         self.space, self.sampler, self.rng, self.bar = space, sampler, rng, bar
         self.step_size = sampler.step_size
         self.path_length = 1.0  # a factor on the length of HMC's trajectories
-        self.calls = 0  # to the model
+        self.calls = 0  # towards the budget
         self.tuned = False
         self.tuning_steps, self.strayed_steps = 0, 0.0
         self.rescale(z, factor)
@@ -83,11 +83,12 @@ class Ensemble:
         return self.space.log_density(self.z(x))
 
     def gradient(self, x: Array) -> Array:
+        # Differences take D + 1 points a chain, but a batch costs less than as many calls.
         self.calls += 1 if self.space.model.gradient else 1 + self.space.size // 5
         slope = self.space.gradient(self.z(x), self.factor)
         return np.where(np.isfinite(slope), slope, 0)  # coast through impossible places
 
-    def advance(self, draws: int, thin: int = 1, aim: float | None = None) -> Stretch:
+    def advance(self, draws: int, thin: int = 1, aim: float | None = None) -> Segment:
         """Keep every `thin`-th step. With an acceptance rate to `aim` for, adapt the step size."""
         chains, size = self.state.position.shape
         x, heights = np.empty((draws, chains, size)), np.empty((draws, chains))
@@ -107,9 +108,9 @@ class Ensemble:
                     self.space.raise_if_nan(self.z(move.proposal.position[impossible]))
             x[t], heights[t] = self.state.position, self.state.log_density
             self.bar.update(thin)
-        return Stretch(self.z(x), heights, accepted / thin, divergent)
+        return Segment(self.z(x), heights, accepted / thin, divergent)
 
-    def summarise(self, kept: Stretch) -> Chains:
+    def summarise(self, kept: Segment) -> Chains:
         """Return draws as a result, on the parameters' own scale."""
         draws = self.space.theta(kept.z.swapaxes(0, 1))
         mean, cov = moments(draws)
@@ -152,16 +153,15 @@ class Ensemble:
             self._learn_scale(self.advance(window, aim=aim))
         self.advance(steps - sum(windows), aim=aim)
 
-    def _learn_scale(self, stretch: Stretch) -> bool:
+    def _learn_scale(self, segment: Segment) -> bool:
         """Whiten by the covariance of all the chains. Return whether that changed little."""
-        z = stretch.z[len(stretch.z) // 4 :]
+        z = segment.z[len(segment.z) // 4 :]
         x = whiten(z, self.centre, self.factor)
         _, cov = moments(x)
         size, count = len(cov), x.shape[0] * x.shape[1]
-        trust = count / (count + 10 * size)  # few draws give a noisy covariance
-        factor = np.linalg.cholesky(trust * cov + (1 - trust) * np.eye(size))
+        factor = cautious_factor(cov, trust=count / (count + 10 * size))
         change = np.linalg.svd(factor, compute_uv=False)
-        early, late = np.array_split(stretch.log_density, 2)
+        early, late = np.array_split(segment.log_density, 2)
         drift = abs(np.median(late) - np.median(early)) / np.sqrt(size)
         self.rescale(z[-1], self.factor @ factor)
         return bool(change.max() < 1.4 and change.min() > 0.7 and drift < 0.3)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ...inputs import Array
-from ...model import Model
 from ..climbing import Peak, nearest
 from ..errors import IMPROPER, InferenceError
 from ..peaks import separate_modes
 from .ensemble import Ensemble
 from .result import MAX_MCSE_SD, MAX_RHAT, MIN_ESS, Chains
+from .tails import require_light_tails
 
 
 def until_reliable(ensemble: Ensemble, peaks: list[Peak]) -> Chains:
@@ -22,7 +22,7 @@ def until_reliable(ensemble: Ensemble, peaks: list[Peak]) -> Chains:
             break
         ensemble.step_size /= 2
     if result.converged:
-        _require_light_tails(ensemble.space.model, result)
+        require_light_tails(ensemble.space, result, ensemble.rng)
         return result
     if ensemble.walled:
         raise InferenceError(
@@ -81,23 +81,3 @@ def _trapped(z: Array, peaks: list[Peak]) -> bool:
     """Do the chains sit at different peaks, with hardly any passing from one to another?"""
     homes = nearest(peaks, z)
     return len(set(homes[-1])) > 1 and np.mean(homes[1:] != homes[:-1]) < 1e-3
-
-
-def _require_light_tails(model: Model, result: Chains) -> None:
-    """R-hat and ESS work on ranks, so they pass even where the variance is out of reach.
-
-    It exists only if the density falls faster than 1/distance³. Look far along each axis.
-    """
-    starts = result.draws[:2, -1, None, None]
-    strides = np.multiply.outer([1, -1], np.diag(result.sd))
-    near = model.log_joint(starts + 1e4 * strides, probing=True)  # (start, direction, parameter)
-    far = model.log_joint(starts + 1e6 * strides, probing=True)
-    heavy = (far > near - 3.01 * np.log(100)).all(axis=0).any(axis=0)
-    heavy |= ~(result.mcse_sd < MAX_MCSE_SD * result.sd)
-    if heavy.any():
-        raise InferenceError(
-            f"The tails of {result.names[int(heavy.argmax())]} are too heavy for its sd to be "
-            "estimated, though its intervals are sound. Use a prior with lighter tails, or a log "
-            "scale.",
-            result,
-        )

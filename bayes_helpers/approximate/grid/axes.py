@@ -59,8 +59,8 @@ class StretchedAxis(Axis):
         if len(self.centres) > 1:
             bracket = alone.min(axis=1) - self.scales.max(), alone.max(axis=1) + self.scales.max()
             z = elementwise.find_root(lambda z, u: self.u(z) - u, bracket, args=(u,)).x
-        theta, log_slope, _ = to_bounded(z, *self.bounds)
+        theta, log_jacobian, _ = to_bounded(z, *self.bounds)
         du_dz = (1 / np.hypot(z[1::2, None] - self.centres, self.scales)).mean(axis=1)
         with np.errstate(over="ignore"):
-            widths = self.length / count / du_dz * np.exp(log_slope[1::2])
+            widths = self.length / count / du_dz * np.exp(log_jacobian[1::2])
         return Cuts(theta[::2], theta[1::2], widths)
