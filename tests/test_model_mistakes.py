@@ -7,6 +7,8 @@ import pytest
 import bayes_helpers as bh
 
 Y = np.array([0.3, -1.2, 0.8])
+GAPPY = pd.Series([0.3, None, 0.8])
+TABLE = pd.DataFrame({"whole": Y, "gappy": GAPPY})
 NOISE = np.random.default_rng(0)
 
 METHODS = {
@@ -27,6 +29,12 @@ MISTAKES = {
         lambda t: np.sum(pd.Series([0, 4, 1]) * np.log(t[0]) - 3 * t[0]),
         False,
         "negative number|returned nan",
+    ),
+    "a gap in a Series": (lambda t: -((GAPPY - t[0]) ** 2).sum(), False, "uses GAPPY.*row 1"),
+    "a gap in a column": (
+        lambda t: -((TABLE["gappy"] - t[0]) ** 2).sum(),
+        False,
+        r"uses TABLE\['gappy'\].*row 1",
     ),
     "impossible": (lambda t: -np.inf, False, "-inf (at|in) every"),
     "text": (lambda t: "1.0", False, "must return a real number"),
@@ -97,6 +105,17 @@ IMPROPER = {
 def test_an_improper_posterior_is_refused(method, case):
     with pytest.raises(bh.InferenceError, match="improper"):
         METHODS[method](IMPROPER[case])
+
+
+@pytest.mark.parametrize(
+    ("log_likelihood", "mean"),
+    [
+        (lambda t: -((TABLE["whole"] - t[0]) ** 2).sum(), Y.mean()),
+        (lambda t: -((GAPPY.dropna() - t[0]) ** 2).sum(), 0.55),
+    ],
+)
+def test_gaps_that_are_unused_or_dealt_with_are_no_mistake(log_likelihood, mean):
+    assert bh.laplace(bh.Model(lambda t: 0.0, log_likelihood, ["a"])).mean == pytest.approx([mean])
 
 
 def test_a_function_that_changes_its_argument_spoils_nothing():

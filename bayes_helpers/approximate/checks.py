@@ -1,15 +1,28 @@
 """Catch what is wrong with a model, before a method computes on it."""
 
+import inspect
 import warnings
 
 import numpy as np
 
-from ..calls import HOW_TO_VECTORIZE
-from ..inputs import Array
+from ..calls import HOW_TO_VECTORIZE, UserFunction
+from ..inputs import Array, is_pandas
 from ..model import Model
 from .climbing import Peak, half_widths
 from .errors import IMPROPER, InferenceError, grows_without_limit, never_falls_off, piles_up
 from .unbounded import Unbounded, resolvable_range
+
+HANDLES_GAPS = {
+    "dropna",
+    "fillna",
+    "isna",
+    "isnull",
+    "notna",
+    "notnull",
+    "isnan",
+    "isfinite",
+    "nansum",
+}
 
 
 def require_repeatable(model: Model, points: Array) -> None:
@@ -23,6 +36,7 @@ def require_repeatable(model: Model, points: Array) -> None:
 
 def require_no_dropped_nan(model: Model, mode: Array) -> None:
     """Raise if the density at a mode is finite only because a NaN was dropped, as pandas does."""
+    _require_complete_data(model.log_likelihood)
     theta = mode[None] if model.vectorized else mode
     with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore", invalid="warn"):
         warnings.simplefilter("always")
@@ -34,6 +48,27 @@ def require_no_dropped_nan(model: Model, mode: Array) -> None:
             "the NaN is then dropped, as it is by the sum of a pandas Series. Give that parameter "
             "bounds. If this is meant, as in np.where, clip the argument."
         )
+
+
+def _require_complete_data(function: UserFunction) -> None:
+    """Raise if the function names a pandas column with gaps, and does nothing about them."""
+    if not inspect.isfunction(function) or HANDLES_GAPS & set(function.__code__.co_names):
+        return
+    words = [*function.__code__.co_names, *function.__code__.co_consts]
+    variables = inspect.getclosurevars(function)
+    for name, data in {**variables.globals, **variables.nonlocals}.items():
+        if not is_pandas(data):
+            continue
+        columns = {name: data}
+        if data.ndim == 2:
+            columns = {f"{name}[{key!r}]": data[key] for key in data if str(key) in words}
+        for label, column in columns.items():
+            if (gaps := np.asarray(column.isna())).any():
+                raise ValueError(
+                    f"log_likelihood uses {label}, which has missing values (the first in row "
+                    f"{gaps.argmax()}). pandas would skip them in some terms and not in others. "
+                    "Drop those rows first."
+                )
 
 
 def require_right_gradient(space: Unbounded, peak: Peak) -> None:
