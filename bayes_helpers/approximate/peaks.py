@@ -30,7 +30,7 @@ def find_peaks(space: Unbounded, thorough: bool = False) -> list[Peak]:
     so then look hard from every one. Even so, a thin spike between the rays can be missed.
     """
     effort = _effort(space, thorough)
-    peaks = _climb_new(space, _first_starts(space, max(effort // 8, 128)), [])
+    peaks = _climb_new(space, _first_starts(space, effort // 8 if thorough else 128), [])
     peaks = _look_from(space, _that_matter(peaks)[0], peaks, effort, close=thorough)
     if len(peaks) > 1:
         peaks = _look_from_every_peak(space, peaks)
@@ -127,6 +127,7 @@ def _look_from(
     if space.size > 1:
         axes = Rays.along_axes(space, view, near, 1e6)
         peaks = _climb_new(space, axes.hills(), peaks)
+    if space.size > 2:  # in a plane, the rays lie close enough together to show hills
         peaks = _follow(space, axes.shoulders(limit=1), peaks)
         peaks = _follow(space, rays.shoulders(limit=3), peaks)
     return peaks
