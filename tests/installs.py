@@ -125,6 +125,8 @@ def test_conda(clone, tmp_path):
 
 def test_make_on_python_3_13_leaves_the_clone_clean(clone):
     python = f"PYTHON={tool('python3.13')}"
-    assert call("make", "lab", python, "ARGS=--version", cwd=clone).split()[-1].startswith("4.")
+    assert (
+        call("make", "-s", "lab", python, "ARGS=--version", cwd=clone).split()[-1].startswith("4.")
+    )
     call("make", "test", python, cwd=clone)
     assert call("git", "status", "--porcelain", cwd=clone) == ""

@@ -139,9 +139,10 @@ def test_rounding_error_at_absurd_values_is_not_taken_for_a_mode(method, seed):
     assert_allclose((found.mean - expected.mean) / expected.sd, 0, atol=1e-2)
 
 
-def test_a_covariance_that_is_singular_at_absurd_values_is_fine():
+@pytest.mark.parametrize("seed", range(8))
+def test_a_covariance_that_is_singular_at_absurd_values_is_fine(seed):
     x = np.linspace(0, 5, 10)
-    y = np.sin(x) + np.random.default_rng(0).normal(0, 0.2, size=10)
+    y = np.sin(x) + np.random.default_rng(seed).normal(0, 0.2, size=10)
 
     def log_likelihood(t):
         size, length, noise = np.exp(t)

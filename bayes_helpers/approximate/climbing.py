@@ -96,7 +96,8 @@ def newton(
             renewal = directions / np.sqrt(np.abs(bends).clip(1e-4, 1e8))
             basis, slope = basis @ renewal, slope @ renewal
             if bends[0] < 0.01 and _flattened(basis):
-                if np.linalg.norm(basis, ord=-2) > 1e-7:  # else it has narrowed, as a funnel does
+                narrowed = np.linalg.norm(basis, ord=-2) <= 1e-7  # as in a funnel
+                if not narrowed and not space.is_noise(z):
                     raise InferenceError(RIDGE)
                 break
             if bends[0] > 0.5 and bends[-1] < 2 and slope @ slope < 1e-6:
@@ -116,11 +117,16 @@ def _flattened(basis: Array) -> bool:
     return bool(np.linalg.cond(basis / np.abs(basis).max(axis=1, keepdims=True)) > 1e11)
 
 
-def climb(space: Unbounded, start: Array, steps: Array) -> Peak:
-    """Return the peak above `start`. `steps` is a first guess at the scale of each coordinate."""
+def climb(space: Unbounded, start: Array, steps: Array) -> Peak | None:
+    """Return the peak above `start`, or None if the climb ends in rounding error.
+
+    `steps` is a first guess at the scale of each coordinate.
+    """
     z, basis, smooth = newton(space, start, np.diag(steps))
     if not smooth and len(z) <= 6:
         z = _slide_along_kinks(space, z, steps)
+    if space.is_noise(z):
+        return None
     if basis is None or not smooth:  # this also raises if some parameter is free
         factor = _measure(space, z, np.eye(len(z)))
     if basis is not None:

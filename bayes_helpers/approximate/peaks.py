@@ -169,8 +169,7 @@ def _climb_new(space: Unbounded, starts: Starts, peaks: list[Peak], climbs: int 
         if space.is_noise(z):
             continue
         climbs -= 1
-        top = climb(space, z, steps)
-        if space.is_noise(z := top.centre):
+        if (top := climb(space, z, steps)) is None:
             continue
         if all(top.height > peak.height for peak in peaks):
             require_finite_mass(space, top)
@@ -180,7 +179,7 @@ def _climb_new(space: Unbounded, starts: Starts, peaks: list[Peak], climbs: int 
             peaks = [*(peak for peak in peaks if not _same_hill(space, peak, top)), top]
             starts = starts.take(~_leads_up(space, starts.points, top.centre))
     if not peaks:
-        raise grows_without_limit(space.model.where(space.theta(z)))
+        raise grows_without_limit(f"a spike uphill of {space.model.where(space.theta(z))}")
     return peaks
 
 
