@@ -115,9 +115,14 @@ class Chains(Draws):
         return bool(not self.divergences and self.rhat.max() < MAX_RHAT and self.ess >= MIN_ESS)
 
     @property
+    def sd_known(self) -> np.ndarray:
+        """For each parameter: is the standard error of its sd below 5%?"""
+        return self.mcse_sd < MAX_MCSE_SD * self.sd
+
+    @property
     def reliable(self) -> bool:
         """Has the run converged, and is each sd known to 5%? Ranks alone cannot show that."""
-        return self.converged and bool(np.all(self.mcse_sd < MAX_MCSE_SD * self.sd))
+        return self.converged and bool(self.sd_known.all())
 
     def _describe(self) -> tuple[str, str]:
         rhat = np.floor(1000 * self.rhat.max()) / 1000  # so that a pass is never shown as 1.010

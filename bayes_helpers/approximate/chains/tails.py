@@ -16,7 +16,7 @@ from .result import MAX_MCSE_SD, Chains
 
 def require_light_tails(space: Unbounded, result: Chains, rng: np.random.Generator) -> None:
     """Raise if some parameter's sd depends on places that the chains did not reach."""
-    heavy = ~(result.mcse_sd < MAX_MCSE_SD * result.sd) | _has_no_variance(space.model, result)
+    heavy = ~result.sd_known | _has_no_variance(space.model, result)
     kurtosis = np.mean(((result.draws - result.mean) / result.sd) ** 4, axis=(0, 1))
     if not heavy.any() and kurtosis.max() > 5:  # a Gaussian's is 3
         heavy = _variance_unseen(space, result, rng) > 4 * MAX_MCSE_SD
