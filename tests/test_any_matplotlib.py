@@ -1,5 +1,6 @@
 """After any moves, an explorer's picture is that of a new figure at the same settings."""
 
+import io
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ import nbformat
 import numpy as np
 import pytest
 from matplotlib import patheffects, ticker
+from matplotlib.offsetbox import AnnotationBbox, TextArea
 from nbclient import NotebookClient
 from numpy.testing import assert_array_equal
 
@@ -68,6 +70,8 @@ OTHERS = {
     ),
     "figure legend": lambda ax, k: ax.figure.legend(ax.plot(X), [NAMES[k]]),
     "grid": lambda ax, k: k == 1 and ax.grid(),
+    "grid over a mesh": lambda ax, k: (ax.grid(), ax.pcolormesh(X, X, field(k), zorder=0)),
+    "padding": lambda ax, k: ax.figure.get_layout_engine().set(w_pad=0.1 * (k + 1)),
     "axis off": lambda ax, k: k == 1 and ax.axis("off"),
     "spine": lambda ax, k: ax.spines["top"].set_visible(k == 1),
     "inverted": lambda ax, k: k == 1 and ax.invert_yaxis(),
@@ -85,6 +89,11 @@ OTHERS = {
     "clear": lambda ax, k: (ax.clear(), ax.plot(X**k)),
     "clabel": lambda ax, k: ax.clabel(ax.contour(X, X, field(k))),
     "table": lambda ax, k: ax.table([[NAMES[k]]], loc="center"),
+    "table below": lambda ax, k: ax.table([[name] for name in NAMES[: k + 1]], loc="bottom"),
+    "boxed": lambda ax, k: ax.add_artist(AnnotationBbox(TextArea(NAMES[k] * 9), (1 + k, 3))),
+    "secondary axis": lambda ax, k: ax.secondary_xaxis("top").set_xlabel(NAMES[k]),
+    "arrows": lambda ax, k: ax.quiverkey(ax.quiver(X, X, X, k * X), 0.5, 0.7 + 0.2 * k, 1, "key"),
+    "limits set free": lambda ax, k: (ax.set_ylim(auto=True), ax.plot(X, X * (k + 1))),
     "3d by hand": lambda ax, k: ax.figure.add_subplot(projection="3d").plot(X, X, X**k),
 }
 
@@ -170,6 +179,12 @@ def test_a_dark_style_changes_no_figure():
     with plt.style.context("dark_background"):
         dark = pictures()
     assert_array_equal(dark, pictures())
+
+
+def test_a_figure_is_saved_on_white_under_a_style_that_saves_on_black():
+    with plt.style.context({"savefig.facecolor": "black"}):
+        bp.figure(PANEL)[0].savefig(stream := io.BytesIO(), format="raw")
+    assert stream.getvalue()[:4] == bytes([255] * 4)
 
 
 def test_two_panels_taken_for_one_say_so():

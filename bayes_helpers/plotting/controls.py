@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any
+from typing import Any, ClassVar
 
 import ipywidgets
 import numpy as np
@@ -20,8 +20,9 @@ DECADE = [10, 11, 12, 14, 16, 18, 20, 22, 25, 28, 30, 35, 40, 45, 50, 55, 60, 70
 class Control:
     """A widget class with its settings."""
 
+    kind: ClassVar[str] = "slider"  # as the browser knows it, if it is on a panel
     label: str
-    kind: type
+    widget_class: type
     settings: dict[str, Any]
     play: bool = False  # adds buttons that step through the values
     panel: int | None = None  # on whose x axis a slider also has a handle
@@ -37,7 +38,8 @@ class Control:
         """The number of stops."""
         if "options" in self.settings:
             return len(self.settings["options"])
-        return int((self.settings["max"] - self.settings["min"]) / self.settings["step"] + 1e-9) + 1
+        steps = (self.settings["max"] - self.settings["min"]) / self.settings["step"]
+        return 1 + int(steps + 1e-9)  # 0.3 / 0.1 falls just short of 3
 
     def stop(self, index: int) -> Any:
         """Return one of the stops."""
@@ -67,7 +69,7 @@ class Control:
                 raise ValueError(f"{name} must be one of {stops}, but is {value!r}.")
             return stops[stops.index(value)]
         low, high = self.settings["min"], self.settings["max"]
-        whole = self.kind is ipywidgets.IntSlider
+        whole = self.widget_class is ipywidgets.IntSlider
         if not low <= inputs.number(value, name) <= high or (whole and value % 1):
             kind = "a whole number" if whole else "a number"
             raise ValueError(f"{name} must be {kind} from {low:g} to {high:g}, but is {value!r}.")
@@ -75,7 +77,16 @@ class Control:
 
     def widget(self) -> Any:
         """Build the widget."""
-        return self.kind(description=self.label, **self.settings)
+        return self.widget_class(description=self.label, **self.settings)
+
+    def argument(self, value: Any, settings: Mapping[str, Any]) -> Any:
+        return self.meanings[value] if self.meanings else value
+
+    def rows(self, value: float, settings: Mapping[str, Any]) -> tuple[tuple[float, float]]:
+        return ((value, np.nan),)
+
+    def edit(self, value: float, row: int, point: tuple[float, float]) -> float:
+        return self.stop(self.index(point[0]))
 
 
 def _check_range(low: float, high: float, value: float) -> None:

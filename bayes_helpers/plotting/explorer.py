@@ -67,7 +67,7 @@ class Explorer:
     Attributes
     ----------
     readout : dict or Table
-        What `draw` returned for it.
+        What `draw` returned for the picture on show.
     controls, widgets : dict
         The sliders and menus, and the ipywidget of each, by argument name.
     """
@@ -79,9 +79,12 @@ class Explorer:
         self._draw, self._start = draw, self.settings
         self.controls = self._state.sliders
         self._canvas = Canvas(panels, layout, self._draw_now)
-        self.view = View(self.controls, self._move, self.reset)
-        self.view.picture.observe(self._edit, "edits")
+        self.view = View(self.controls)
         self.widgets = self.view.widgets
+        for name, widget in self.widgets.items():
+            widget.observe(partial(self._widget_moved, name), "value")
+        self.view.picture.observe(self._pointer_moved, "edits")
+        self.view.reset.on_click(lambda _: self.reset())
         try:
             self._refresh({})
         except BaseException:
@@ -119,7 +122,7 @@ class Explorer:
 
     def close(self) -> None:
         """Release the widgets, the figure and the data."""
-        if "view" in vars(self):
+        if vars(self):
             self.view.close()
         vars(self).clear()  # IPython's output history may hold on to this object
 
@@ -131,30 +134,33 @@ class Explorer:
         numbers = self._draw(axes, **self._state.arguments(self._state.values))
         self.readout = numbers if isinstance(numbers, Mapping | Table) else {}
 
-    def _refresh(self, changes: dict[str, Any], seen: int = 0) -> None:
-        """Send the picture first, as that is what the user is waiting for."""
+    def _refresh(self, changes: dict[str, Any]) -> None:
         try:
-            with self.view.picture.hold_sync():
-                self.view.picture.seen = max(seen, self.view.picture.seen)
-                self._state.values = self._state.after(changes)
-                self._frame = frame = self._canvas.frame(self._draw_now)
-                figure, (lines, table) = self._canvas.figure, self._words()
-                alt = " ".join([describe(figure), *(f"{line}." for line in lines if line), table])
-                self.view.show(frame, alt.strip(), self.readout, self._state.areas(figure.axes))
+            self._state.values = self._state.after(changes)
+            self._frame = self._canvas.frame(self._draw_now)
+            figure, (lines, table) = self._canvas.figure, self._words()
+            alt = " ".join([describe(figure), *(f"{line}." for line in lines if line), table])
+            self.view.show(self._frame, alt.strip(), self.readout, self._state.areas(figure.axes))
         except Exception as error:  # JupyterLab would hide it in a log, behind a frozen picture
             self.view.show_error("".join(traceback.format_exception_only(error)))
             raise
         finally:
-            self.view.follow(self._state.values)
+            for name, widget in self.widgets.items():
+                widget.value = self._state.values[name]
 
-    def _move(self, changes: dict[str, Any], seen: int = 0) -> None:
-        with suppress(Exception):  # it is on show under the picture
-            self._refresh(changes, seen)
+    def _widget_moved(self, name: str, change: Any) -> None:
+        if change.new != self._state.values[name]:  # or it is only catching up with `set`
+            with suppress(Exception):  # which is on show under the picture
+                self._refresh({name: change.new})
 
-    def _edit(self, change: Any) -> None:
+    def _pointer_moved(self, change: Any) -> None:
         """Apply what the pointer has done since the last frame."""
-        if edits := [edit for edit in change.new if edit[0] > self.view.picture.seen]:
-            self._move(self._state.edited(edits, self._canvas.figure.axes), seen=edits[-1][0])
+        picture = self.view.picture
+        if edits := [edit for edit in change.new if edit[0] > picture.seen]:
+            changes = self._state.edited(edits, self._canvas.figure.axes)
+            with picture.hold_sync(), suppress(Exception):
+                picture.seen = edits[-1][0]  # goes in one message with the frame
+                self._refresh(changes)
 
     def _words(self) -> tuple[list[str], str]:
         """Return the settings and the readout as lines of text, and the readout if it is a table."""

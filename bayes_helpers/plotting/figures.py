@@ -1,9 +1,9 @@
-"""Build figures in the house style, and paint them."""
+"""Build figures in the house style, and show them."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import Any, NoReturn
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -13,6 +13,7 @@ from .page import describe, paint, publish, shown_by_this_cell
 from .style import DPI, WIDTH, house_style, restore_ink
 
 Panel = Mapping[str, Any]
+LEGEND_LINE, LEGEND_KEY = 108, 9  # the width of a legend, and of each entry's key, in characters
 
 
 class HouseFigure(Figure):
@@ -24,7 +25,8 @@ class HouseFigure(Figure):
             super().draw(renderer)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
-        super().savefig(*arguments, **{"facecolor": "auto", **options})
+        options.setdefault("facecolor", "auto")  # the figure's own, and not a dark style's
+        super().savefig(*arguments, **options)
 
     def _ipython_display_(self) -> None:
         if not shown_by_this_cell(self):
@@ -102,7 +104,7 @@ def add_legend(fig: Figure) -> None:
     """Put one legend under the panels, where it cannot cover a curve, unless there is one."""
     fig.legends[:] = [legend for legend in fig.legends if legend.get_gid() != "house"]
     if not fig.legends and (entries := legend_entries(fig)):
-        rows = int(np.ceil(sum(len(label) + 9 for label in entries) / 108))
-        layout: dict[str, Any] = {"loc": "outside lower center", "ncols": -(-len(entries) // rows)}
+        rows = ceil(sum(LEGEND_KEY + len(label) for label in entries) / LEGEND_LINE)
+        layout: dict[str, Any] = {"loc": "outside lower center", "ncols": ceil(len(entries) / rows)}
         with house_style():
             fig.legend(entries.values(), entries, **layout).set_gid("house")

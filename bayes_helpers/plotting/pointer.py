@@ -1,4 +1,8 @@
-"""Controls that live on a panel: a single handle, and a set of points."""
+"""Controls that live on a panel: a single handle, and a set of points.
+
+Like a slider, each can `check` a value, turn it into the `argument` that `draw` gets, list it as
+`rows` of points for the browser, and `edit` one of those rows.
+"""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -9,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import inputs
-from .controls import Control
+from ..inputs import Array
 
 Point = tuple[float, float]
 Rows = tuple[Point | None, ...]
@@ -36,6 +40,9 @@ class Handle:
             raise ValueError(f"{name} must be a pair (x, y), but is {value!r}.")
         return float(point[0]), float(point[1])
 
+    def argument(self, value: Point, settings: Mapping[str, Any]) -> Array:
+        return np.array(value)
+
     def rows(self, value: Point, settings: Mapping[str, Any]) -> Rows:
         return (value,)
 
@@ -53,7 +60,8 @@ class PointSet:
     panel: int
     first: str | None
 
-    def check(self, name: str, value: Any) -> Rows:
+    @staticmethod
+    def check(name: str, value: Any) -> Rows:
         if not np.iterable(value) or len(rows := list(value)) > MAX_POINTS:
             raise ValueError(f"{name} must be a list of at most {MAX_POINTS:,} pairs (x, y).")
         points = inputs.numbers([row for row in rows if row is not None], name)
@@ -61,6 +69,9 @@ class PointSet:
             raise ValueError(f"{name} must be pairs (x, y), but has shape {points.shape}.")
         pairs = iter(points.tolist())
         return tuple(None if row is None else tuple(next(pairs)) for row in rows)
+
+    def argument(self, value: Rows, settings: Mapping[str, Any]) -> Array:
+        return np.array([row for row in self.rows(value, settings) if row]).reshape(-1, 2)
 
     def rows(self, value: Rows, settings: Mapping[str, Any]) -> Rows:
         """Return the rows with None for each that is not on show, up to the next free row."""
@@ -70,22 +81,6 @@ class PointSet:
 
     def edit(self, value: Rows, row: int, point: Point | None) -> Rows:
         return (*value[:row], *[None] * (row - len(value)), point, *value[row + 1 :])
-
-
-@dataclass(frozen=True, eq=False)
-class SliderHandle:
-    """A slider's value, as a place on a panel's x axis."""
-
-    kind: ClassVar[str] = "slider"
-    label: str
-    slider: Control
-    panel: int
-
-    def rows(self, value: float, settings: Mapping[str, Any]) -> Rows:
-        return ((value, np.nan),)
-
-    def edit(self, value: float, row: int, point: Point) -> float:
-        return self.slider.stop(self.slider.index(point[0]))
 
 
 def handle(label: str, start: ArrayLike | Callable[..., ArrayLike], panel: int = 0) -> Handle:
@@ -107,7 +102,7 @@ def point_set(
     hand always are. Panels are counted from 0.
     """
     pairs = np.column_stack(inputs.paired(x, y))
-    return PointSet(label, PointSet(label, (), panel, first).check("x", pairs), panel, first)
+    return PointSet(label, PointSet.check("x", pairs), panel, first)
 
 
 def area(control: Any, rows: Rows, ax: Any) -> dict[str, Any]:
@@ -120,7 +115,7 @@ def area(control: Any, rows: Rows, ax: Any) -> dict[str, Any]:
     return {
         "label": control.label,
         "kind": control.kind,
-        "box": [float(x) for x in ax.get_position().bounds],
+        "box": list(map(float, ax.get_position().bounds)),
         "rows": [place if ok else None for place, ok in zip(places.tolist(), inside, strict=True)],
     }
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .figures import legend_entries
@@ -34,68 +35,61 @@ class Scenery:
     """A watch on a figure to which nothing has been added yet."""
 
     def __init__(self, figure: Figure) -> None:
-        self.figure = figure
-        self.fixtures = {artist for ax in figure.axes for artist in ax.get_children()}
-        self.calls: list[str] | None = None  # a list while watching
-        for k, ax in enumerate(figure.axes):
+        self._figure = figure
+        self._engine: Any = figure.get_layout_engine()
+        self._fixtures = {artist for ax in figure.axes for artist in ax.get_children()}
+        self._attributes: object = None
+        for ax in figure.axes:
             for name in RECORDED:
-                setattr(ax, name, partial(self._record, f"{k}.{name}", getattr(ax, name)))
+                setattr(ax, name, partial(self._record, ax, name))
         self.take_stock()
 
     def take_stock(self) -> None:
         """List the parts to watch. Painting makes new ones, such as ticks."""
-        figure, axes = self.figure, self.figure.axes
-        self.children = figure.get_children()
-        self.engine: Any = figure.get_layout_engine()
-        self.artists = [figure.patch, *(a for part in self.fixtures for a in part.findobj())]
-        tickers = [t for ax in axes for a in (ax.xaxis, ax.yaxis) for t in (a.major, a.minor)]
-        helpers = [helper for ticker in tickers for helper in (ticker.locator, ticker.formatter)]
-        self.silent = [figure, *axes, *(a for ax in axes for a in (ax.xaxis, ax.yaxis)), *helpers]
+        self._artists = [self._figure.patch]
+        self._artists += [artist for part in self._fixtures for artist in part.findobj()]
+        self._silent: list[Any] = [self._figure, *self._figure.axes]
+        for ax in self._figure.axes:
+            for axis in (ax.xaxis, ax.yaxis):
+                self._silent += [axis, axis.major.locator, axis.major.formatter]
+                self._silent += [axis.minor.locator, axis.minor.formatter]
 
     def watch(self, draw: Callable[[], None]) -> object:
         """Call `draw`. Return a description of the scenery, or None if it is beyond describing."""
-        self.calls, self.touched = [], False
-        self._mark()
+        self._calls: list[object] = []
+        self._touched = False
+        self._changed()  # what went before is not draw's doing
         draw()
-        limits = [ax.viewLim.bounds for ax in self.figure.axes]
-        calls, self.calls = self.calls, None
-        if self.touched or self._changed() or self.figure.get_children() != self.children:
+        limits = [ax.viewLim.bounds for ax in self._figure.axes]
+        if self._touched or self._changed():
             return None
-        legend = {label: _look(handle) for label, handle in legend_entries(self.figure).items()}
-        return calls, limits, list(legend.items())
+        legend = [(label, _look(handle)) for label, handle in legend_entries(self._figure).items()]
+        return tuple(self._calls), limits, legend
 
     def added(self) -> list[Artist]:
         """Return the artists that `draw` put on the axes."""
-        return [a for ax in self.figure.axes for a in ax.get_children() if a not in self.fixtures]
+        children = [artist for ax in self._figure.axes for artist in ax.get_children()]
+        return [artist for artist in children if artist not in self._fixtures]
 
-    def _record(self, name: str, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        if self.calls is None:
-            return method(*args, **kwargs)
-        self.calls.append(repr((name, args, kwargs)))
-        self.touched |= self._changed()
-        result = method(*args, **kwargs)
-        self._mark()
+    def _record(self, ax: Axes, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        self._calls.append((ax, name, repr(args), repr(kwargs)))
+        self._touched |= self._changed()
+        result = getattr(type(ax), name)(ax, *args, **kwargs)
+        self._changed()  # the record accounts for this change
         return result
 
-    def _mark(self) -> None:
-        for artist in self.artists:
-            if artist.stale:
-                artist.stale = False
-        self.attributes = [vars(part) | BOOKKEEPING for part in self.silent]
-        self.layout = self.figure.bbox.bounds, self.engine.get()
-
     def _changed(self) -> bool:
-        before = self.attributes, self.layout
-        stale = any(artist.stale for artist in self.artists)
-        self._mark()
-        return stale or not _same(before, (self.attributes, self.layout))
-
-
-def _same(first: object, second: object) -> bool:
-    try:
-        return first == second
-    except ValueError:  # an array was replaced by another
-        return False
+        """Has the scenery changed since this was last asked?"""
+        stale = [artist for artist in self._artists if artist.stale]
+        for artist in stale:
+            artist.stale = False
+        before = self._attributes
+        layout = self._figure.get_children(), self._figure.bbox.bounds, self._engine.get()
+        self._attributes = layout, [vars(part) | BOOKKEEPING for part in self._silent]
+        try:
+            return bool(stale) or self._attributes != before
+        except ValueError:  # an array was replaced by another
+            return True
 
 
 def _look(handle: Any) -> object:
