@@ -117,6 +117,17 @@ def test_the_regression_explorer_counts_every_row_and_every_moved_point():
     assert_allclose(numbers(explorer.readout["slope"])[0], line.slope, atol=0.001)
 
 
+@pytest.mark.parametrize(("sign", "towards_zero"), [(1, "↓"), (-1, "↑")])
+def test_the_zoom_points_to_a_posterior_that_a_narrow_prior_pulls_out_of_view(sign, towards_zero):
+    explorer = bp.explore_regression(x, sign * (y + 8 * np.sin(9 * x)))
+    assert not explorer.figure().axes[1].texts
+    explorer.set(prior_variance=1e-4)
+    zoom = explorer.figure().axes[1]
+    assert abs(numbers(explorer.readout["slope"])[0]) < np.abs(zoom.get_ylim()).min()
+    assert zoom.texts[0].get_text().split() == ["posterior", "out", "of", "view", towards_zero]
+    assert explorer.picture.tobytes() == paint(explorer.figure()).convert("RGB").tobytes()
+
+
 @pytest.mark.parametrize(
     "prior", [stats.norm(3, 2), stats.lognorm(0.5), stats.uniform(0, 50), stats.beta(2, 5)]
 )

@@ -172,11 +172,11 @@ def _rewinder(ax: Axes, panel: Panel) -> Callable[[], None]:
 
 def _stays_on_its_panel(artist: Any) -> bool:
     """Can this artist be painted last, without covering scenery or changing the layout?"""
+    panel = artist.axes.bbox.padded(0.01)  # pixels, for rounding error
     if not isinstance(artist, Line2D | Collection | Patch | AxesImage | Text | Legend):
         return False  # other kinds may reach beyond the box that they report
     clip = artist.get_clip_box() if artist.get_clip_on() else None
     box = clip or artist.get_tightbbox()
-    panel = artist.axes.bbox.padded(0.01)  # pixels, for rounding error
     return box is None or bool(panel.count_contains(box.get_points()) == 2)
 
 

@@ -12,14 +12,15 @@ from ..inputs import Array
 from ..posterior import Draws, Gaussian, Posterior, moments
 
 MASSES = np.array([0.95, 0.5])  # enclosed by the outer and the inner outline
+DRAWS = 40_000  # taken from a result that has none of its own
 Outlines = list[list[Array]]  # the closed curves for each of MASSES
 
 
-def pick(result: Posterior, names: Sequence[str] | None, count: int) -> list[int]:
+def pick(result: Posterior, names: str | Sequence[str] | None, count: int) -> list[int]:
     """Return the places of the `count` parameters that are to be drawn."""
     if not isinstance(result, Posterior):
         raise TypeError(f"This draws the result of a method, and not a {type(result).__name__}.")
-    names = list(result.names if names is None else names)
+    names = result.names if names is None else [names] if isinstance(names, str) else names
     if len(names) != count or not set(names) <= set(result.names):
         example = f"name={result.names[0]!r}" if count == 1 else f"names={result.names[:2]}"
         raise ValueError(
@@ -31,7 +32,7 @@ def pick(result: Posterior, names: Sequence[str] | None, count: int) -> list[int
 
 def draws_of(result: Posterior, places: list[int]) -> tuple[Array, Array | None]:
     """Return draws of some parameters, shape (S, len(places)), and their weights if they differ."""
-    draws = result.draws if isinstance(result, Draws) else result.sample(40_000, rng=0)
+    draws = result.draws if isinstance(result, Draws) else result.sample(DRAWS, rng=0)
     return draws.reshape(-1, len(result.names))[:, places], getattr(result, "weights", None)
 
 
@@ -50,7 +51,7 @@ def marginal(result: Posterior, d: int) -> tuple[Array, Array]:
 @np.errstate(divide="ignore")
 def from_quantiles(quantile: Any) -> tuple[Array, Array]:
     """A density is one over the slope of the quantile function."""
-    levels = special.ndtr(np.linspace(-4, 4, 161))
+    levels = special.ndtr(np.linspace(-4, 4, 161))  # evenly spaced, if it is a Gaussian
     step = 1e-3 * np.minimum(levels, 1 - levels)
     below, x, above = np.reshape(quantile(np.r_[levels - step, levels, levels + step]), (3, -1))
     return x, 2 * step / (above - below)
@@ -69,18 +70,21 @@ def smooth(x: Array, weights: Array) -> tuple[Array, Array]:
     Smoothing the residual as well (Tukey's twicing) takes out most of the blur.
     """
     weights = weights / weights.sum()
-    marks = sorted_quantiles(x, weights, np.linspace(1e-4, 1 - 1e-4, 21))
+    q = sorted_quantiles(x, weights, np.linspace(1e-4, 1 - 1e-4, 21))  # at every 5%
+    median, middle_60, middle_90 = q[10], q[16] - q[4], q[19] - q[1]
     # The narrowest fifth of a Gaussian is half an sd wide. This suits several modes too.
-    sd = max(2 * np.min(marks[4:] - marks[:-4]), np.ptp(marks[1:-1]) / 100, np.spacing(marks[10]))
-    reach = max(3 * sd, np.ptp(marks[1:-1]) / 2)
-    evenness = np.clip(1.7 * sd / max(marks[16] - marks[4], sd), 0.55, 1)  # 1 for a Gaussian
+    sd = max(2 * np.min(q[4:] - q[:-4]), middle_90 / 100, np.spacing(median))
+    evenness = np.clip(1.7 * sd / max(middle_60, sd), 0.55, 1)  # 1 for a Gaussian
+    # Bin and smooth in u, which follows x within `reach` of the median, and its logarithm beyond.
+    reach = max(3 * sd, middle_90 / 2)
     bandwidth = 1.2 * evenness * sd / reach * np.sum(weights**2) ** (1 / 6)
-    low, high = np.arcsinh((marks[[0, -1]] - marks[10]) / reach)
+    low, high = np.arcsinh((q[[0, -1]] - median) / reach)
     u = np.linspace(low, high + 1e-9, int(np.clip(5 * (high - low) / bandwidth, 30, 600)))
-    edges = marks[10] + reach * np.sinh(u)
+    edges = median + reach * np.sinh(u)
     mass = np.diff(np.r_[0, np.cumsum(weights)][np.searchsorted(x, edges)])
-    once = ndimage.gaussian_filter1d(mass, cells := min(bandwidth / (u[1] - u[0]), len(u)))
-    twice = once + ndimage.gaussian_filter1d(mass - once, cells)
+    blur = min(bandwidth / (u[1] - u[0]), len(u))  # in bins
+    once = ndimage.gaussian_filter1d(mass, blur)
+    twice = once + ndimage.gaussian_filter1d(mass - once, blur)
     return (edges[1:] + edges[:-1]) / 2, twice.clip(0) / np.diff(edges).clip(1e-300)
 
 
@@ -94,13 +98,13 @@ def outlines(result: Posterior, places: list[int]) -> Outlines:
     # Smooth where the draws are round, or a thin ridge would be fattened.
     draws, weights = draws_of(result, places)
     ends = np.quantile(draws, [0.002, 0.998], axis=0, weights=weights, method="inverted_cdf")
-    mean, cov = moments(draws.clip(*ends), weights)
+    mean, cov = moments(draws.clip(*ends), weights)  # clipped, in case the tails are heavy
     factor = np.linalg.cholesky(cov + np.diag(1e-12 * np.diag(cov) + 1e-300))
     x = (draws - mean) @ np.linalg.inv(factor).T
     box = np.quantile(x, [0.001, 0.999], axis=0, weights=weights, method="inverted_cdf").T
     mass, *edges = np.histogram2d(x[:, 0], x[:, 1], 80, box, weights=weights)
     count = len(x) if weights is None else 1 / np.sum(weights**2)
-    blur = [1.3 * count ** (-1 / 6) / (e[1] - e[0]) for e in edges]
+    blur = [1.3 * count ** (-1 / 6) / (e[1] - e[0]) for e in edges]  # Scott's rule, widened
     mass /= len(x) if weights is None else 1
     midpoints = [(e[1:] + e[:-1]) / 2 for e in edges]
     traced = _trace(edges, midpoints, ndimage.gaussian_filter(mass, blur), mass)

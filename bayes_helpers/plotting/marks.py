@@ -26,9 +26,8 @@ from . import estimates
 from .figures import plain
 from .style import look
 
-_traced: WeakKeyDictionary[Posterior, Any] = (
-    WeakKeyDictionary()
-)  # explorers redraw one result often
+# The outlines of each result, since explorers redraw one result often.
+_traced: WeakKeyDictionary[Posterior, Any] = WeakKeyDictionary()
 
 
 def _style(role: str, given: dict[str, Any], **defaults: Any) -> dict[str, Any]:
@@ -68,7 +67,8 @@ def curve(
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     style = _style(role, style, linestyle=look(role).linestyle, linewidth=2.2)
     if fill:
-        outline = np.c_[np.r_[x[0], x, x[-1]], np.r_[0, np.nan_to_num(y, posinf=1e6), 0]]
+        top = np.nan_to_num(y, posinf=1e6)  # a density may be infinite at a bound
+        outline = np.c_[np.r_[x[0], x, x[-1]], np.r_[0, top, 0]]
         _shape(ax, [outline], facecolor=to_rgba(style["color"], 0.18), linewidth=0)
     ax.plot(x, y, **style)
 
@@ -84,7 +84,7 @@ def density(
     """Draw the density of a frozen scipy.stats distribution, or of any result's parameter `name`."""
     style = {"fill": role == "posterior", **style}
     if not hasattr(distribution, "ppf"):
-        (d,) = estimates.pick(distribution, None if name is None else [name], 1)
+        (d,) = estimates.pick(distribution, name, 1)
         curve(ax, *estimates.marginal(distribution, d), role, **style)
         return
     # Points of its own keep a narrow peak from slipping between evenly spaced ones.
@@ -175,7 +175,8 @@ def contours(
 ) -> None:
     """Draw the smallest regions that hold 50% and 95% of two parameters, of a grid or any result."""
     places = estimates.pick(grid, names, 2)
-    if (key := tuple(places)) not in (traced := _traced.setdefault(grid, {})):
+    key, traced = tuple(places), _traced.setdefault(grid, {})
+    if key not in traced:
         traced[key] = estimates.outlines(grid, places)
     _regions(ax, traced[key], role, fill, style)
 
@@ -201,7 +202,7 @@ def histogram(
     Values outside the limits still count.
     """
     if isinstance(values, Posterior):
-        places = estimates.pick(values, None if name is None else [name], 1)
+        places = estimates.pick(values, name, 1)
         view = values.interval(0.999)[places[0]]
         values, weights = estimates.draws_of(values, places)
     else:

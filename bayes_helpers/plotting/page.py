@@ -18,6 +18,7 @@ from ..tables import escape
 from .style import DPI, WIDTH, house_style
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+FOOTER_WIDTH, LINE_HEIGHT = 116, 0.17  # in characters and in inches, for 9-point type
 _last_shown: WeakKeyDictionary[object, int] = WeakKeyDictionary()  # by execution count
 
 
@@ -66,10 +67,10 @@ def encode(picture: Image.Image, kind: str, **options: Any) -> bytes:
 
 def with_footer(picture: Image.Image, lines: Sequence[str], table: str = "") -> Image.Image:
     """Return the picture with lines of text, and then a table, under it."""
-    rows = [row for line in lines for row in textwrap.wrap(line, 116)]
-    height = 0.08 + 0.17 * (len(rows) + len(table.splitlines()))
+    rows = [row for line in lines for row in textwrap.wrap(line, FOOTER_WIDTH)]
+    height = 0.08 + LINE_HEIGHT * (len(rows) + len(table.splitlines()))
     with house_style():
-        footer = Figure(((picture.width + 0.5) / DPI, height), dpi=DPI)
+        footer = Figure(((picture.width + 0.5) / DPI, height), dpi=DPI)  # pixels are rounded down
         FigureCanvasAgg(footer)
         style: dict[str, Any] = {"size": 9, "color": "0.25", "parse_math": False}
         footer.text(0.01, 0.97, "\n".join(rows), va="top", **style)

@@ -46,7 +46,7 @@ class Scenery:
 
     def take_stock(self) -> None:
         """List the parts to watch. Painting makes new ones, such as ticks."""
-        self._artists = [self._figure.patch]
+        self._artists: list[Artist] = [self._figure.patch]
         self._artists += [artist for part in self._fixtures for artist in part.findobj()]
         self._silent: list[Any] = [self._figure, *self._figure.axes]
         for ax in self._figure.axes:

@@ -1,5 +1,7 @@
 """Could the model have made these data?"""
 
+from math import ceil
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -9,7 +11,8 @@ from ...posterior import Posterior
 from .. import marks
 from ..figures import figure, plain, show
 
-SETS, GROUPS, BINS = 40, 10, 24
+SETS = 40  # simulated data sets
+GROUPS, BINS = 10, 24  # at most: averages along x, and bars in a histogram
 
 
 def predictive_check(
@@ -46,19 +49,21 @@ def predictive_check(
         f"Each thin line is a data set that the model made, with parameters from the {source}."
     )
     if x:
-        order = np.argsort(along := columns[x].astype(float))
-        # Cut into groups of about equal size, but never between equal values.
-        cuts = (
-            np.unique(along) if len(set(along)) <= GROUPS else along[order][:: -(-len(y) // GROUPS)]
-        )
-        starts = np.unique(np.searchsorted(along[order], cuts))
-        sums = np.add.reduceat(np.vstack([along, y, sets])[:, order], starts, axis=1)
-        places, observed, *simulated = sums / np.diff([*starts, len(y)])
+        places, observed, *simulated = _averages(np.vstack([columns[x], y, sets]).astype(float))
         marks.lines(fig.axes[1], places, simulated, source, label=label, alpha=0.45)
         marks.points(fig.axes[1], places, observed)
-        caption += f" On the right, the rows are averaged in {len(starts)} groups by {x}."
+        caption += f" On the right, the rows are averaged in {len(places)} groups by {x}."
     show(fig, caption)
     return fig
+
+
+def _averages(table: Array) -> Array:
+    """Average each row within groups of about equal size, cut between values of the first row."""
+    cuts = np.unique(along := table[0])
+    if len(cuts) > GROUPS:
+        cuts = np.sort(along)[:: ceil(len(along) / GROUPS)]
+    groups = np.digitize(along, cuts)
+    return np.column_stack([table[:, groups == k].mean(axis=1) for k in np.unique(groups)])
 
 
 def _edges(y: Array, sets: Array) -> Array:

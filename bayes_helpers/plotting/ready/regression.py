@@ -4,6 +4,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from matplotlib.path import Path
 from numpy.typing import ArrayLike
 
 from ... import inputs
@@ -12,7 +13,7 @@ from ...exact.features import polynomial_features, rbf_features
 from ...exact.regression import condition
 from ...inputs import Array
 from ...posterior import round_like
-from .. import marks
+from .. import estimates, marks
 from ..controls import choice, count_slider, log_slider
 from ..explorer import Explorer, explore
 from ..figures import plain
@@ -21,6 +22,7 @@ from ..pointer import point_set
 DRAGGABLE, SHOWN = 400, 1500  # rows. The others count in the fit all the same
 PRIOR_VARIANCE = 10.0  # of each weight, for x and y in sds: wide enough to leave the data in charge
 DEGREES = {"line": 1, "quadratic": 2, "cubic": 3}
+ARROWS = "→↗↑↖←↙↓↘"  # at every 45°
 
 
 class Data:
@@ -71,14 +73,14 @@ def explore_regression(x: ArrayLike, y: ArrayLike) -> Explorer:
         limits = {"xlim": middle + y_sd * steps, "ylim": y_sd / x_sd * (centre + steps)}
         return dict(title=title, xlabel="height", **limits)
 
-    view = [np.array([c.min(), c.max()]) for c in (x, y)]
-    x_margin, y_margin = np.ptp(view[0]) * 0.15, max(np.ptp(view[1]), y_sd) * 0.3
+    x_margin, y_margin = np.ptp(x) * 0.15, max(np.ptp(y), y_sd) * 0.3
+    xlim, ylim = (x.min() - x_margin, x.max() + x_margin), (y.min() - y_margin, y.max() + y_margin)
     return explore(
         draw_regression,
+        # Room for the prior's 95% ellipse, and for ten standard errors about least squares.
         plane("Weights", 0, 2.7 * np.sqrt(PRIOR_VARIANCE)) | dict(ylabel="slope"),
         plane("Zoom", slope, min(10 * residual / np.sqrt(count), 3)),
-        dict(title="Data", xlabel=x_name, ylabel=y_name, width=2.2)
-        | dict(xlim=view[0] + [-x_margin, x_margin], ylim=view[1] + [-y_margin, y_margin]),
+        dict(title="Data", xlabel=x_name, ylabel=y_name, xlim=xlim, ylim=ylim, width=2.2),
         data=data,
         prior_variance=log_slider("prior variance (x, y in sds)", 1e-4, 1000, PRIOR_VARIANCE),
         noise_sd=log_slider("noise sd (units of y)", least, most, float(f"{residual * y_sd:.3g}")),
@@ -112,8 +114,8 @@ def draw_regression(
     for ax in axes[:2]:
         marks.ellipses(ax, [y_mean, 0], prior_variance * tangent @ tangent.T, "prior", fill=False)
         marks.ellipses(ax, mean, spread @ spread.T, "posterior")
-
     marks.cloud(axes[0], mean[:1], mean[1:], "posterior", label="")  # however small the ellipses
+    _point_the_way(axes[1], mean, spread @ spread.T)
 
     left, right = axes[2].get_xlim()
     x = np.linspace(left, right, 12 if features == "line" else 40)
@@ -122,22 +124,28 @@ def draw_regression(
     marks.band(axes[2], x, band[:, 0], band[:, 1], "predictive", label="95% of new points")
     marks.lines(axes[2], x, y_mean + y_sd * fit.sample(8, rng=0) @ X.T, "posterior", zorder=4)
     rest = data.others[data.others < N]
-    marks.cloud(
-        axes[2], x_mean + x_sd * data.u[rest], y_mean + y_sd * data.v[rest], "neutral", label=""
-    )
-    (marks.points if len(data.u) < 100 else marks.cloud)(
-        axes[2], points[:, 0], points[:, 1], "data"
-    )
+    rest_x, rest_y = x_mean + x_sd * data.u[rest], y_mean + y_sd * data.v[rest]
+    marks.cloud(axes[2], rest_x, rest_y, "neutral", label="")
+    mark = marks.points if len(data.u) < 100 else marks.cloud
+    mark(axes[2], points[:, 0], points[:, 1], "data")
 
     def text(weights: list[float]) -> str:
         sd = float(np.linalg.norm(weights @ spread))
         return f"{round_like(weights @ mean, sd)} ± {round_like(sd, sd)}"
 
-    log_evidence = f"{fit.log_evidence - design.n * np.log(y_sd):z,.1f}"
     if features == "line":
-        return {
-            "slope": text([0, 1]),
-            "intercept": text([1, -x_mean]),
-            "log evidence": log_evidence,
-        }
-    return {"slope at mean x": text([0, 1]), "height": text([1, 0]), "log evidence": log_evidence}
+        readout = {"slope": text([0, 1]), "intercept": text([1, -x_mean])}
+    else:
+        readout = {"slope at mean x": text([0, 1]), "height": text([1, 0])}
+    return readout | {"log evidence": f"{fit.log_evidence - design.n * np.log(y_sd):z,.1f}"}
+
+
+def _point_the_way(ax: Any, mean: Array, cov: Array) -> None:
+    """If the posterior's 95% region has left a panel, say which way it went."""
+    to_fractions = ax.transLimits.transform
+    (outer,), _ = estimates.rings(mean, cov)
+    if not Path(to_fractions(outer)).intersects_path(Path.unit_rectangle()):
+        across, up = to_fractions(mean) - 0.5
+        arrow = ARROWS[round(np.degrees(np.arctan2(up, across)) / 45)]
+        words = f"posterior\nout of view\n{arrow}"
+        ax.text(0.5, 0.5, words, transform=ax.transAxes, ha="center", va="center", clip_on=True)

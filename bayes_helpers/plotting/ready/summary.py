@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -25,31 +26,33 @@ def summary(posterior: Posterior, names: Sequence[str] | None = None) -> Figure:
     The figure is returned, for `savefig`.
     """
     known = getattr(posterior, "names", ())
-    names = known[:MOST] if names is None else inputs.labels(names)
-    names = [k for name in names for k in [k for k in known if k.startswith(f"{name}[")] or [name]]
-    places, size = estimates.pick(posterior, names, len(names)), len(names)
+    chosen: list[str] = []
+    for name in known[:MOST] if names is None else inputs.labels(names):
+        entries = [entry for entry in known if entry.startswith(f"{name}[")]  # if it is a vector
+        chosen += entries or [name]
+    places, size = estimates.pick(posterior, chosen, len(chosen)), len(chosen)
     if size > MOST:
         raise ValueError(f"names has {size} parameters, and the limit is {MOST}.")
-    rows, traced = 1 + (size > 4) + (size > 8), isinstance(posterior, Chains)
-    heights = [2.3 if size < 3 else 1.6 * rows, 1.2 * rows * traced, min(1.7 * size - 1, 7.2)]
-    heights = [height for height in heights[: 2 if size == 1 else 3] if height]
+    rows, traced = ceil(size / 4), isinstance(posterior, Chains)
+    heights = [2.3 if size < 3 else 1.6 * rows]  # in inches: of the marginals, traces and pairs
+    heights += [1.2 * rows] if traced else []
+    heights += [min(1.7 * size - 1, 7.2)] if size > 1 else []
     fig = blank(sum(heights) + 0.4)
     ends = posterior.interval(0.99)
     views = ends + np.diff(ends) * [-0.15, 0.15]
     with house_style({"font.size": 9, "xtick.labelsize": 8, "ytick.labelsize": 8}):
-        layout = fig.add_gridspec(len(heights), height_ratios=heights)
-        blocks = [layout[k] for k in range(len(heights))]
-        shape = rows, -(-size // rows)
-        for draw in [_marginal, _trace][: 1 + traced]:
-            cells = blocks.pop(0).subgridspec(*shape)
+        blocks = fig.add_gridspec(len(heights), height_ratios=heights)
+        for block, draw in enumerate([_marginal, _trace] if traced else [_marginal]):
+            cells = blocks[block].subgridspec(rows, ceil(size / rows))
             for k, d in enumerate(places):
                 draw(_axes(fig, cells[k], size), posterior, d, views[d])
         if size > 1:
-            _pairs(fig, blocks[0].subgridspec(size - 1, size - 1), posterior, places, views)
+            _pairs(fig, blocks[-1].subgridspec(size - 1, size - 1), posterior, places, views)
     caption = "The posterior of each parameter"
     caption += ", the traces of up to four chains" * traced
     caption += ", and the regions that hold 50% and 95% of each pair" * (size > 1)
-    show(fig, f"{caption}.{f' These are {size} of {len(known)} parameters.' * (size < len(known))}")
+    caption += f". These are {size} of {len(known)} parameters" * (size < len(known))
+    show(fig, f"{caption}.")
     return fig
 
 
