@@ -1,7 +1,9 @@
 """The conjugate pairs, against numerical integration and published figures."""
 
 import dataclasses
+from itertools import product
 
+import mpmath
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -89,3 +91,44 @@ def test_a_prior_that_is_nearly_a_point_has_the_evidence_of_that_point(strength)
     assert_allclose(coin.log_evidence, stats.binom.logpmf(7, 10, 0.5), atol=1e-6)
     counts = bh.gamma_poisson([3, 2], shape=3 * strength, rate=strength)
     assert_allclose(counts.log_evidence, stats.poisson.logpmf([3, 2], 3).sum(), atol=1e-6)
+
+
+SIZES = [1e-30, 1e-6, 0.5, 999, 1001, 1e9, 1e15, 1e30]
+
+
+def assert_evidence(result, expected):
+    assert_allclose(result.log_evidence, float(expected), rtol=1e-9, atol=1e-9)
+
+
+@pytest.mark.parametrize(("k", "n"), [(0, 10), (7, 10), (3, 10**9), (4 * 10**11, 10**12)])
+@mpmath.workdps(80)
+def test_the_beta_evidence_matches_exact_arithmetic_at_any_size(k, n):
+    for a, b in product(map(mpmath.mpf, SIZES), repeat=2):
+        evidence = mpmath.binomial(n, k) * mpmath.beta(a + k, b + n - k) / mpmath.beta(a, b)
+        assert_evidence(bh.beta_binomial(k, n, float(a), float(b)), mpmath.log(evidence))
+
+
+@pytest.mark.parametrize("y", [[0], [3, 2], [10**12, 10**12 + 10**6]])
+@mpmath.workdps(80)
+def test_the_gamma_evidence_matches_exact_arithmetic_at_any_size(y):
+    for a, b in product(map(mpmath.mpf, SIZES), repeat=2):
+        evidence = mpmath.rf(a, sum(y)) * b**a / (b + len(y)) ** (a + sum(y))
+        evidence /= mpmath.fprod(map(mpmath.factorial, y))
+        assert_evidence(bh.gamma_poisson(y, shape=float(a), rate=float(b)), mpmath.log(evidence))
+
+
+@pytest.mark.parametrize("origin", [0, 1.7e9, 1e15])
+@mpmath.workdps(120)
+def test_the_gaussian_evidence_matches_exact_arithmetic_at_any_size(origin):
+    y = origin + Y
+    for m, prior, noise in product([0, origin], SIZES, [1e-6, 1, 1e30]):
+        C, r = prior * mpmath.ones(3) + noise * mpmath.eye(3), mpmath.matrix(y.tolist()) - m
+        expected = -((r.T * C**-1 * r)[0] + mpmath.log(mpmath.det(2 * mpmath.pi * C))) / 2
+        result = bh.gaussian_gaussian(y, prior_mean=m, prior_variance=prior, noise_variance=noise)
+        assert_evidence(result, expected)
+
+
+def test_a_posterior_that_is_nearly_a_point_predicts_as_that_point_does():
+    coin, counts = bh.beta_binomial(7, 10, 1e15, 1e15), bh.gamma_poisson([3], shape=3e15, rate=1e15)
+    assert_allclose(coin.predictive(4).pmf(1), 0.25)
+    assert_allclose(counts.predictive(2).pmf(5), stats.poisson.pmf(5, 6))

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import linalg, optimize, stats
 
 import bayes_helpers as bh
 
@@ -197,3 +197,77 @@ def test_with_few_rows_the_noise_is_real_or_the_fit_is_refused():
             y = X @ rng.normal(size=9) + rng.normal(size=5)
             noises.append(bh.maximise_evidence(X, y).noise_variance)
     assert min(noises) > 1e-6
+
+
+GROUPS, HALVES = np.eye(3)[np.arange(70) // 25], np.eye(2)[np.arange(70) % 2]
+INTERCEPTS = {
+    "a constant that is neither first nor 1": np.full(70, -3.7),
+    "two constants": np.full((70, 2), [1e-8, 5]),
+    "a column for each group": GROUPS,
+    "groups and a constant": np.c_[GROUPS, np.ones(70)],
+    "groups and another column of 0s and 1s": np.c_[HALVES[:, 0], GROUPS],
+    "two sets of groups": np.c_[GROUPS, HALVES],
+}
+
+
+@pytest.mark.parametrize("kind", INTERCEPTS)
+@pytest.mark.parametrize(("x_origin", "y_origin"), [(0, 0), (2000, 1e4), (1.7e9, 0)])
+def test_any_kind_of_intercept_gives_the_fit_to_the_contrasts(kind, x_origin, y_origin):
+    x, y = data(70, 1)
+    X, y = np.c_[x, INTERCEPTS[kind]], y + x[:, 0] + GROUPS @ [0, 1, 3]
+    contrasts = linalg.null_space(np.ones((1, 70))).T  # 69 combinations of rows, free of origins
+    expected = bh.maximise_evidence(contrasts @ (X - X[0]), contrasts @ y)
+    X[:, 0] += x_origin
+    fit = bh.maximise_evidence(X, y + y_origin)
+    assert_allclose([fit.mean[0], fit.sd[0]], [expected.mean[0], expected.sd[0]], rtol=1e-5)
+    assert_allclose(fit.noise_variance, expected.noise_variance, rtol=1e-5)
+    level = stats.norm(0, np.sqrt(70 * 100 * y.var() + fit.noise_variance)).logpdf(0)
+    assert_allclose(fit.log_evidence, expected.log_evidence + level, rtol=1e-5)
+    assert_allclose(fit.predict(X).mean.mean() - y_origin, y.mean(), rtol=1e-5)
+
+
+def test_columns_of_0s_and_1s_that_do_not_add_up_to_1_are_no_intercept():
+    X = np.c_[data(70, 1)[0], GROUPS[:, :2]]
+    y = X @ [1, 2, 3] + data(70, 1, seed=1)[1]
+    fit = bh.maximise_evidence(X, y)
+    assert_allclose(
+        fit.mean, bh.linear_regression(X, y, fit.prior_variance, fit.noise_variance).mean
+    )
+
+
+def test_the_rounding_error_of_timestamps_is_not_taken_for_noise():
+    seconds = np.arange(30) / 10
+    with pytest.raises(ValueError, match="noise_variance = 0"):
+        bh.maximise_evidence(bh.polynomial_features(1.7e9 + seconds, 1), 3 * seconds)
+
+
+@pytest.mark.parametrize(("n", "size"), [(3, 2), (6, 5), (10, 9), (5, 9)])
+def test_a_repeated_row_among_few_leaves_real_noise_or_a_refusal(n, size):
+    for seed in range(50):
+        X, y = data(n, size, seed)
+        X[0], y[0], X[:, -1] = X[1], y[1], 2
+        try:
+            assert bh.maximise_evidence(X, y + 1e6).noise_variance > 1e-6
+        except ValueError as error:
+            assert "The evidence is highest at" in str(error)  # noqa: PT017
+
+
+def test_an_exact_fit_by_collinear_columns_is_named_as_exact():
+    X = np.c_[X6[:, :2], X6[:, :2].sum(1)]
+    with pytest.raises(ValueError, match="noise_variance = 0"):
+        bh.maximise_evidence(X, X @ [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        data(60, 3)[0] * [1, 1, 1e17],
+        bh.rbf_features(np.linspace(0, 100, 60), np.linspace(0, 400, 41), 10),
+    ],
+    ids=["nanoseconds beside ordinary units", "bumps far from the data"],
+)
+def test_the_peak_is_found_however_far_apart_the_scales_of_the_columns(X):
+    fit = bh.maximise_evidence(X, 3 * X[:, 0] + data(60, 1, seed=1)[0][:, 0])
+    for name in ("prior_variance", "noise_variance"):
+        for factor in (0.999, 1.001):
+            assert fit.refit(**{name: factor * getattr(fit, name)}).log_evidence < fit.log_evidence

@@ -95,3 +95,8 @@ def test_a_posterior_that_does_not_exist_is_refused_until_there_is_a_prior(X, y,
 def test_an_improper_prior_has_no_evidence():
     with pytest.raises(ValueError, match="needs a proper prior"):
         _ = fit_to(X, y).log_evidence
+
+
+def test_a_noise_that_is_nearly_known_gives_the_evidence_for_that_noise():
+    known = bh.linear_regression(X, y, 10 * 0.16, 0.16)
+    assert_allclose(fit_to(X, y, 10, 1e15, 0.16e15).log_evidence, known.log_evidence, rtol=1e-10)

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import stats
 
 from .. import inputs
 from ..inputs import Array
 from ..posterior import Posterior
+from .densities import log_beta_density, log_gamma_density
 
 # Once a posterior is worth this many times the trials to be predicted, its spread changes the
 # prediction by less than the rounding error in scipy's formula, so we plug in its mean.
@@ -49,23 +50,17 @@ class Conjugate(Posterior):
         return self._title, f"log evidence {self.log_evidence:z.3f}"
 
 
-def _conjugate(name: str, posterior: Any, **fields: Any) -> Conjugate:
+def _conjugate(name: str, prior: Any, posterior: Any, **fields: Any) -> Conjugate:
     mean, variance = posterior.stats()
-    about = {"names": (name,), "_priors": {name: fields["prior"]}, **fields}
-    return Conjugate(np.array([mean]), np.array([[variance]]), posterior=posterior, **about)
-
-
-def log_rising(a: float, k: float) -> float:
-    """Return log Γ(a + k) - log Γ(a). For a large a, Stirling's series cancels the big terms."""
-    if a < 1000:
-        return float(special.gammaln(a + k) - special.gammaln(a))
-    return (a - 0.5) * np.log1p(k / a) + k * (np.log(a + k) - 1) + (1 / (a + k) - 1 / a) / 12
+    moments = np.array([mean]), np.array([[variance]])
+    return Conjugate(*moments, prior, posterior, names=(name,), _priors={name: prior}, **fields)
 
 
 def beta_binomial(successes: int, trials: int, a: float = 1, b: float = 1) -> Conjugate:
     """Learn a probability θ from k successes in N trials.
 
-    The prior Beta(a, b) becomes the posterior Beta(a + k, b + N - k).
+    The prior Beta(a, b) becomes the posterior Beta(a + k, b + N - k). The evidence is
+    C(N, k) B(a + k, b + N - k) / B(a, b).
 
     Examples
     --------
@@ -80,13 +75,14 @@ def beta_binomial(successes: int, trials: int, a: float = 1, b: float = 1) -> Co
     if k > n:
         raise ValueError(f"successes ({k}) is more than trials ({n}). Are the two swapped?")
     new_a, new_b = a + k, b + (n - k)
-    log_choose = -np.log1p(n) - special.betaln(k + 1.0, n - k + 1.0)
-    log_ratio = log_rising(a, k) + log_rising(b, n - k) - log_rising(a + b, n)
+    log_beta = partial(log_beta_density, new_a / (new_a + new_b), new_b / (new_a + new_b))
+    log_likelihood = log_beta(k + 1.0, n - k + 1.0) - np.log(n + 1.0)  # the binomial probability
+    log_evidence = log_likelihood + (log_beta(a, b) - log_beta(new_a, new_b))
     return _conjugate(
         "θ",
         prior=stats.beta(a, b),
         posterior=stats.beta(new_a, new_b),
-        log_evidence=float(log_choose + log_ratio),
+        log_evidence=float(log_evidence),
         _title=f"Posterior Beta({new_a:.10g}, {new_b:.10g})",
         _predictive=partial(_binomial_sum, new_a, new_b),
     )
@@ -113,16 +109,18 @@ def gaussian_gaussian(
     m = inputs.number(prior_mean, "prior_mean")
     prior_variance = inputs.positive(prior_variance, "prior_variance")
     noise_variance = inputs.positive(noise_variance, "noise_variance")
-    variance = 1 / (1 / prior_variance + len(y) / noise_variance)
+    n = len(y)
+    variance = 1 / (1 / prior_variance + n / noise_variance)
     mean = variance * (m / prior_variance + y.sum() / noise_variance)
-    shift = variance * np.sum(y - m) / noise_variance  # mean - m, without cancellation
-    misfit = np.sum((y - mean) ** 2) / noise_variance + shift**2 / prior_variance
+    # The evidence has a term for the scatter of y about ȳ, and one for the gap between ȳ and m.
+    scatter, gap = (n * np.var(y - y[0]), np.mean(y - m)) if n else (0, 0)
+    misfit = scatter / noise_variance + n * gap**2 / (noise_variance + n * prior_variance)
     narrowing = np.log(prior_variance) - np.log(variance)
     return _conjugate(
         "θ",
         prior=stats.norm(m, np.sqrt(prior_variance)),
         posterior=stats.norm(mean, np.sqrt(variance)),
-        log_evidence=-float(len(y) * np.log(2 * np.pi * noise_variance) + narrowing + misfit) / 2,
+        log_evidence=-float(n * np.log(2 * np.pi * noise_variance) + narrowing + misfit) / 2,
         _title=f"Posterior N({mean:z.6g}, {variance:.4g})",
         _predictive=partial(_gaussian_sum, mean, variance, noise_variance),
     )
@@ -135,7 +133,8 @@ def _gaussian_sum(mean: float, variance: float, noise_variance: float, n: int) -
 def gamma_poisson(counts: ArrayLike, *, shape: float, rate: float) -> Conjugate:
     """Learn a rate λ from the counts, shape (N,), of N equal periods.
 
-    The prior Gamma(shape, rate) becomes the posterior Gamma(shape + Σ counts, rate + N).
+    The prior Gamma(shape, rate) becomes the posterior Gamma(shape + Σ counts, rate + N). Call
+    these (a, b) and (a', b'). The evidence is Γ(a') b^a / (Γ(a) b'^a' Π counts!).
 
     Examples
     --------
@@ -145,14 +144,15 @@ def gamma_poisson(counts: ArrayLike, *, shape: float, rate: float) -> Conjugate:
     y = inputs.counts(counts, "counts")
     shape, rate = inputs.positive(shape, "shape"), inputs.positive(rate, "rate")
     new_shape, new_rate = shape + y.sum(), rate + len(y)
-    log_ratio = (
-        log_rising(shape, y.sum()) - shape * np.log1p(len(y) / rate) - y.sum() * np.log(new_rate)
-    )
+    log_gamma = partial(log_gamma_density, new_shape / new_rate)
+    values, repeats = np.unique(y, return_counts=True)
+    log_likelihood = repeats @ log_gamma(values + 1, 1)  # Poisson(y | λ) = Gamma(λ | y + 1, 1)
+    log_evidence = log_likelihood + (log_gamma(shape, rate) - log_gamma(new_shape, new_rate))
     return _conjugate(
         "λ",
         prior=stats.gamma(shape, scale=1 / rate),
         posterior=stats.gamma(new_shape, scale=1 / new_rate),
-        log_evidence=float(log_ratio - special.gammaln(y + 1).sum()),
+        log_evidence=float(log_evidence),
         _title=f"Posterior Gamma({new_shape:.10g}, {new_rate:.10g})",
         _predictive=partial(_poisson_sum, new_shape, new_rate),
     )

@@ -1,5 +1,6 @@
-"""Check regression data, and reduce it to a triangle whose size does not depend on N."""
+"""Regression data, checked and reduced to a triangle whose size does not depend on N."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,9 @@ from scipy.linalg import lapack
 
 from .. import inputs
 from ..inputs import Array
-from ..posterior import read_only
 
 MAX_COLUMNS = 10_000
+PRECISION = 1e-13  # relative, of the triangle: 30 times the rounding error seen at 10⁷ rows
 
 
 def absorb(triangle: Array, X: Array, y: Array) -> Array:
@@ -53,7 +54,7 @@ class Design:
                 "covariance is a D × D matrix. Use fewer features."
             )
         triangle = absorb(np.zeros((size + 1, size + 1)), matrix, outputs)
-        return cls(read_only(triangle), len(outputs), columns)
+        return cls(triangle, len(outputs), columns)
 
     @property
     def size(self) -> int:
@@ -64,23 +65,55 @@ class Design:
         """Return the design with more rows."""
         matrix = self.rows(X)
         triangle = absorb(self.triangle, matrix, inputs.outputs(X, y, matrix.shape))
-        return Design(read_only(triangle), self.n + len(matrix), self.columns)
+        return Design(triangle, self.n + len(matrix), self.columns)
 
-    def ordered(self, value: ArrayLike, name: str) -> ArrayLike:
+    def with_prior(self, m: Array, prior_rows: Array, noise_variance: float) -> "Design":
+        """Return the design for w - m, in units of the noise, with `prior_rows` whose y is 0."""
+        triangle = self.triangle / np.sqrt(noise_variance)
+        triangle[:, -1] -= triangle[:, :-1] @ m
+        triangle = absorb(triangle, prior_rows, np.zeros(self.size))
+        triangle *= np.copysign(1, np.diag(triangle))[:, None]  # so that it changes continuously
+        return Design(triangle, self.n + self.size, self.columns)
+
+    def least_squares(self, names: Sequence[str], advice: str) -> tuple[Array, Array, float]:
+        """Return the best w, a triangular F with F Fᵀ = (XᵀX)⁻¹, and ‖Xw - y‖²."""
+        R, projection = self.triangle[:-1, :-1], self.triangle[:-1, -1]
+        factor, singular = lapack.dtrtri(R)
+        lengths = np.linalg.norm(R, axis=0)
+        magnification = np.max(np.linalg.norm(factor, axis=1) * lengths)  # of rounding errors
+        if singular or not magnification * PRECISION < 1:
+            # R's diagonal is the part of each column that those before it do not explain.
+            own_share = np.abs(np.diag(R)) / np.where(lengths, lengths, 1)
+            raise ValueError(
+                f"The columns of X are collinear, as that of {names[int(own_share.argmin())]} is a "
+                f"combination of the others. {advice}"
+            )
+        return lapack.dtrtrs(R, projection)[0], factor, self.triangle[-1, -1] ** 2
+
+    def is_rounding_error(self, squared_error: float, w: Array) -> bool:
+        """Could ‖Xw - y‖² be this large although the fit is exact?"""
+        size_of_terms = np.linalg.norm(self.triangle, axis=0) @ np.abs(np.append(w, 1))
+        return np.sqrt(squared_error) <= PRECISION * size_of_terms
+
+    def weight_names(self, names: Sequence[str] | None) -> tuple[str, ...]:
+        """Return the given names, or else X's header, or else w0, w1, ..."""
+        if names is None:
+            return inputs.labels(self.columns or [f"w{d}" for d in range(self.size)], "X's header")
+        names = inputs.labels(names)
+        if len(names) != self.size:
+            raise ValueError(f"names has {len(names)} entries, but X has {self.size} columns.")
+        return names
+
+    def ordered(self, value: Any, name: str) -> Any:
         """Put a pandas Series or DataFrame that is labelled by X's columns into their order."""
-        labelled: Any = value
-        if self.columns is None or not inputs.is_pandas(value):
-            return value
-        for axis, index in enumerate(labelled.axes):
+        columns = list(self.columns or [])
+        for axis, index in enumerate(value.axes if columns and inputs.is_pandas(value) else []):
             labels = list(map(str, index))
-            if sorted(labels) == sorted(self.columns):
-                order = [labels.index(column) for column in self.columns]
-                labelled = labelled.take(order, axis=axis)
+            if sorted(labels) == sorted(columns):
+                value = value.take([labels.index(column) for column in columns], axis=axis)
             elif list(index) != list(range(len(index))):
-                raise ValueError(
-                    f"{name} is labelled {labels}, but X has the columns {list(self.columns)}."
-                )
-        return labelled
+                raise ValueError(f"{name} is labelled {labels}, but X has the columns {columns}.")
+        return value
 
     def per_weight(self, prior_mean: ArrayLike) -> Array:
         """Return a prior mean with an entry for each weight."""

@@ -10,9 +10,20 @@ from scipy.linalg import lapack
 from .. import inputs
 from ..inputs import Array
 from .design import Design
-from .regression import Level, Regression, condition
+from .intercept import separate
+from .regression import Regression, condition
 
-VAGUE = 10  # the prior sd of the level, in sds of y
+# The scan over log(σ_w²/σ²) starts where the weights explain e⁻²⁵ of the noise variance, and ends
+# where the noise is e⁻⁸⁰ of the weakest signal, which is below rounding error.
+BELOW, ABOVE, STEP = 25, 80, 0.25
+WEAKEST = (
+    1e-60  # singular value that the scan follows, relative to the largest: exp must not overflow
+)
+TIE = 1e-9  # in -2 log evidence: an end of the scan that is this close to the best counts as best
+NO_NOISE = (
+    "The evidence is highest at noise_variance = 0: X can fit y exactly. "
+    "Use more rows or fewer features, or set both variances in linear_regression."
+)
 
 
 def maximise_evidence(
@@ -26,6 +37,7 @@ def maximise_evidence(
     A constant column beside others is an intercept, which does not share that prior: its size
     depends on where x and y are measured from. Instead, the function's value at the average
     row has a vague prior around the average y. So no choice of origin changes the other weights.
+    The same goes for columns of 0s and 1s that add up to 1, as one for each group does.
 
     Examples
     --------
@@ -35,60 +47,56 @@ def maximise_evidence(
     """
     matrix, outputs = inputs.regression_data(X, y)
     design = Design.of_checked(matrix, outputs, inputs.column_names(X))
-    triangle, n, level, prior_mean = design.triangle, design.n, None, np.zeros(design.size)
-    if n and design.size > 1 and len(constant := _constant_columns(matrix)):
-        # With the intercept first, the triangle's top row holds the averages, and the rest is
-        # the triangle of the centred data, which have one degree of freedom fewer.
-        others = np.setdiff1d(np.arange(design.size + 1), constant)
-        first, order = constant[0], [constant[0], *others]
-        averages = triangle[:, first] @ triangle / np.linalg.norm(triangle[:, first]) / np.sqrt(n)
-        triangle, n = np.linalg.qr(triangle[:, order]).R[1:, 1:], n - 1
-        level = Level(
-            first, averages[:-1], VAGUE * np.linalg.norm(triangle[:, -1]) / np.sqrt(design.n)
-        )
-        prior_mean[first] = averages[-1] / averages[first]
+    intercept, prior_mean, triangle = separate(design, matrix)
+    n = design.n - 1 if intercept else design.n  # centring uses up one row
     if n < 2 or not triangle[:, -1].any() or not triangle[:, :-1].any():
         raise ValueError("X and y need more rows that differ, to choose two variances.")
+    s, squares = _independent_parts(triangle, n)
+    prior_variance, noise_variance = _best_variances(s, squares, n)
+    if design.is_rounding_error(n * noise_variance, prior_mean):
+        raise ValueError(NO_NOISE)
+    fit = condition(design, names, prior_mean, prior_variance, noise_variance, intercept)
+    if design.is_rounding_error(n * noise_variance, fit.mean):  # large terms of Xw may cancel
+        raise ValueError(NO_NOISE)
+    return fit
 
-    # Along the left singular vectors of X, y has independent parts of variance σ²(1 + ratio s²).
+
+def _independent_parts(triangle: Array, n: int) -> tuple[Array, Array]:
+    """Return the singular values s of X, and the squares of y's parts along them.
+
+    Each part is independent, with variance σ² + σ_w² s². The last is all that X cannot reach.
+    """
     # The Jacobi SVD keeps small singular values accurate when the columns differ in scale.
-    s, U, _, work, _, _ = lapack.dgejsv(triangle[:-1, :-1], joba=0, jobu=0, jobv=3, jobr=0)
-    s = s * work[0] / work[1]
-    parts = np.r_[U.T @ triangle[:-1, -1], triangle[-1, -1]] ** 2
-    if n < len(parts):  # n rows have only n parts, so any others are rounding error
-        parts = np.r_[parts[: n - 1], parts[n - 1 :].sum()]
-    s = np.r_[s, 0][:n]
+    s, U, _, scaling, _, _ = lapack.dgejsv(triangle[:-1, :-1], joba=0, jobu=0, jobv=3, jobr=0)
+    s = np.append(s * scaling[0] / scaling[1], 0)
+    squares = np.append(U.T @ triangle[:-1, -1], triangle[-1, -1]) ** 2
+    if n < len(s):  # n rows have only n parts, so any others are rounding error
+        s, squares = s[:n], np.append(squares[: n - 1], squares[n - 1 :].sum())
+    return s, squares
 
-    def profile(log_ratio: Array | float) -> tuple[Array, Array]:
-        """At a ratio σ_w²/σ²: -2 log evidence (less a constant) at the best σ², and that σ²."""
+
+def _best_variances(s: Array, squares: Array, n: int) -> tuple[float, float]:
+    """Return σ_w² and σ². Given their ratio, the best σ² has a formula, so we search on that."""
+
+    def noise_and_cost(log_ratio: Array | float) -> tuple[Array, Array]:
+        """The best σ², and -2 log evidence there, less a constant."""
         signal = np.multiply.outer(np.exp(log_ratio), s**2)
-        noise_variance = (parts / (1 + signal)).sum(-1) / n
-        return n * np.log(noise_variance) + np.log1p(signal).sum(-1), noise_variance
+        noise_variance = (squares / (1 + signal)).sum(-1) / n
+        return noise_variance, n * np.log(noise_variance) + np.log1p(signal).sum(-1)
 
     # The evidence may have several peaks, so scan all ratios that matter before refining one.
-    smallest = max(s[s > 0].min(), 1e-60 * s.max())
-    scan = np.arange(-2 * np.log(s.max()) - 25, -2 * np.log(smallest) + 80, 0.25)
-    costs, noises = profile(scan)
+    smallest = max(s[s > 0].min(), WEAKEST * s.max())
+    scan = np.arange(-2 * np.log(s.max()) - BELOW, -2 * np.log(smallest) + ABOVE, STEP)
+    costs = noise_and_cost(scan)[1]
     best = int(costs.argmin())
-    if costs[0] < costs[best] + 1e-9:
+    if costs[0] < costs[best] + TIE:
         raise ValueError(
             "The evidence is highest at prior_variance = 0: y looks like noise that X does not "
             "explain. Try other features, or set both variances in linear_regression."
         )
-    if (
-        costs[-1] < costs[best] + 1e-9
-        or noises[best] < 1e-28 * np.sum(design.triangle[:, -1] ** 2) / n
-    ):
-        raise ValueError(
-            "The evidence is highest at noise_variance = 0: X can fit y exactly. "
-            "Use more rows or fewer features, or set both variances in linear_regression."
-        )
-    log_ratio = optimize.fminbound(lambda r: profile(r)[0], *scan[[best - 1, best + 1]], xtol=1e-8)
-    noise_variance = float(profile(log_ratio)[1])
-    prior_variance = np.exp(log_ratio) * noise_variance
-    return condition(design, names, prior_mean, prior_variance, noise_variance, level)
-
-
-def _constant_columns(matrix: Array) -> np.ndarray:
-    suspects = np.flatnonzero((matrix[:50] == matrix[0]).all(axis=0) & (matrix[0] != 0))
-    return np.array([d for d in suspects if (matrix[:, d] == matrix[0, d]).all()], dtype=int)
+    if costs[-1] < costs[best] + TIE:
+        raise ValueError(NO_NOISE)
+    low, high = scan[best - 1], scan[best + 1]
+    log_ratio = optimize.fminbound(lambda r: noise_and_cost(r)[1], low, high, xtol=1e-8)
+    noise_variance = float(noise_and_cost(log_ratio)[0])
+    return np.exp(log_ratio) * noise_variance, noise_variance

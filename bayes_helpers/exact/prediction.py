@@ -36,10 +36,10 @@ class Prediction:
     @classmethod
     def of(cls, mean: Array, loadings: Array, noise: float, degrees: float) -> "Prediction":
         """Build it from the function's scale factor, and the square of the noise's scale."""
-        squares = np.sum(loadings**2, axis=1)
-        sds = (np.sqrt(t_variance(part, degrees)) for part in (squares, squares + noise))
-        mean, function_sd, sd = map(read_only, (mean, *sds))
-        return cls(mean, function_sd, sd, degrees, loadings, noise)
+        squares = np.sum(loadings**2, axis=1)  # xᵀΣx
+        function_sd = np.sqrt(t_variance(squares, degrees))
+        sd = np.sqrt(t_variance(squares + noise, degrees))
+        return cls(read_only(mean), read_only(function_sd), read_only(sd), degrees, loadings, noise)
 
     def interval(self, probability: float = 0.95) -> Array:
         """Return the central interval for a new observation at each input, shape (M, 2)."""
@@ -58,13 +58,15 @@ class Prediction:
 
     def _interval(self, probability: float, noise: float) -> Array:
         tail = (1 - inputs.probability(probability, "probability")) / 2
-        reach = special.stdtrit(min(self.degrees, 1e18), tail) * np.array([1, -1])
+        reach = (
+            special.stdtrit(self.degrees, tail) if self.degrees < np.inf else special.ndtri(tail)
+        )
         scale = np.sqrt(np.sum(self._loadings**2, axis=1) + noise)
-        return self.mean[:, None] + np.outer(scale, reach)
+        return self.mean[:, None] + np.outer(scale, [reach, -reach])
 
 
 def t_variance(squared_scale: Array, degrees: float) -> Array:
-    """Return the variance, or the covariance, of a Student-t."""
+    """Return the variance, or the covariance, of a Student-t: infinite up to 2 degrees."""
     if degrees > 2:
         return squared_scale / (1 - 2 / degrees)
     return np.where(squared_scale == 0, 0, np.copysign(np.inf, squared_scale))
