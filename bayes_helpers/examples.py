@@ -44,7 +44,8 @@ def logistic_regression(
 
     def log_likelihood(w: Array) -> Array:
         size = np.abs(w @ columns)
-        return log_choose + w @ linear - (size / 2 + np.log(1 + np.exp(-size.clip(max=40)))) @ n
+        tail = np.exp(-size.clip(max=40))  # 1 + e^-40 is already 1, and underflow is slow
+        return log_choose + w @ linear - (size / 2 + np.log(1 + tail)) @ n
 
     def gradient(w: Array) -> Array:
         prior_slope = 0 if variance is None else -w / variance

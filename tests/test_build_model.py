@@ -271,3 +271,23 @@ def test_a_very_vague_prior_can_be_fitted_but_not_simulated():
     assert_allclose(bh.grid(model).mean, 6.001 / 5.001, rtol=1e-3)
     with pytest.raises(ValueError, match="so wide that the data overflow"):
         model.simulate(100, rng=0)
+
+
+def test_three_columns_may_index_at_once():
+    data = dict(i=[0, 1], j=[1, 2], k=[2, 2], y=[0.3, 0.9])
+    priors = dict(z=stats.norm(np.zeros(3)))
+    model = bh.build_model(priors, lambda z, i, j, k: stats.norm(z[i] + z[j] - z[k]), data, "y")
+    expected = stats.norm.logpdf(data["y"], [-3, 5]).sum()
+    assert_allclose(model.log_likelihood(np.array([[1.0, 5, 9]])), expected)
+
+
+def test_a_likelihood_may_change_its_columns_fail_at_some_theta_and_read_a_closure():
+    def likelihood(a, x):
+        x *= 2
+        return stats.norm(math.sqrt(a) * x, sd)
+
+    sd = 1
+    model = bh.build_model(dict(a=stats.norm()), likelihood, TABLE, "y")
+    sd = 10
+    expected = stats.norm.logpdf(TABLE["y"], 4 * TABLE["x"]).sum()
+    assert_allclose(model.log_likelihood(np.array([4.0])), expected)

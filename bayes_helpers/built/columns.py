@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations, islice, product
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -59,13 +59,13 @@ def readings(columns: Columns) -> Iterator[Columns]:
     that indexes or masks cannot be floats, whichever way it was stored.
     """
     floats = {name: column.astype(float) for name, column in columns.items()}
-    whole = [name for name, column in floats.items() if (column % 1 == 0).all()]
-    for chosen in [*(c for count in range(3) for c in combinations(whole, count)), whole]:
-        kinds = [(bool, int) if columns[name].dtype == bool else (int,) for name in chosen]
-        for picked in islice(product(*kinds), 8):
-            yield floats | {
-                n: floats[n].astype(kind) for n, kind in zip(chosen, picked, strict=True)
-            }
+    masks = [(name, bool) for name, column in columns.items() if column.dtype == bool]
+    indexes = [(name, int) for name, column in floats.items() if (column % 1 == 0).all()]
+    changes = [*masks, *indexes]
+    # Every choice of up to two columns, and then all of them, as there are too many in between.
+    few = [chosen for count in (0, 1, 2) for chosen in combinations(changes, count)]
+    for chosen in [*few, [*indexes, *masks], indexes]:
+        yield floats | {name: floats[name].astype(kind) for name, kind in chosen}
 
 
 def _column(value: Any, name: str) -> np.ndarray:

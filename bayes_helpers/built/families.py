@@ -17,6 +17,7 @@ LOG_ROOT_2PI = np.log(2 * np.pi) / 2
 
 
 def _given(valid: Any) -> Array:
+    """A term to add to a formula: 0 where it applies, and NaN where it does not."""
     return np.where(valid, 0, np.nan)
 
 
@@ -54,7 +55,7 @@ def _poisson(y: Array, mu: Any, loc: Any = 0) -> Array:
 def _bernoulli(y: Array, p: Any, loc: Any = 0) -> Array:
     k = y - loc
     sign = 2 * k - 1 + _given((k == 0) | (k == 1)) + _given(np.min(p) >= 0 and np.max(p) <= 1)
-    return np.log(p * sign + (1 - k))
+    return np.log(p * sign + (1 - k))  # p if k is 1, and 1 - p if it is 0
 
 
 def _binom(y: Array, n: Any, p: Any, loc: Any = 0) -> Array:
@@ -93,9 +94,11 @@ def arguments(frozen: Any) -> dict[str, Any]:
 @np.errstate(all="ignore")
 def log_density(family: Any, y: Array, named: dict[str, Array]) -> Array:
     """Return `family.logpdf(y, **named)`, or its `logpmf`."""
-    formula, named = FORMULAS.get(type(family)), {k: np.asarray(x, float) for k, x in named.items()}
-    if formula and y.size and np.isfinite((values := formula(y, **named)).sum()):
-        return values
+    named = {name: np.asarray(x, float) for name, x in named.items()}
+    if type(family) in FORMULAS and y.size:
+        values = FORMULAS[type(family)](y, **named)
+        if np.isfinite(values.sum()):
+            return values
     return (family.logpmf if isinstance(family, stats.rv_discrete) else family.logpdf)(y, **named)
 
 

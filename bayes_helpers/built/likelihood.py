@@ -13,20 +13,18 @@ from ..inputs import Array
 from . import families
 from .columns import Columns
 from .many import Many, Place, Tape, aligned, keep
-from .priors import Priors
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """The user's `function`, with the `columns` and the `parameters` that it names.
+    """The user's `function`, with the `columns` that it names, and its parameters' `places` in θ.
 
     Methods take one θ, shape (D,), or, if `takes_many`, a batch of shape (B, D). `trials` are a few
     typical θ.
     """
 
     function: Callable[..., Any]
-    priors: Priors
-    parameters: list[str]
+    places: dict[str, np.ndarray]
     columns: Columns
     y: Array
     trials: Array
@@ -47,22 +45,21 @@ class Likelihood:
     @np.errstate(all="ignore")
     def draw(self, theta: Array, rng: np.random.Generator) -> Array:
         """Return a new data set for each θ of a batch."""
-        if self.takes_many and (family := self._recording[1]):
-            tape, _, wanted = self._recording
-            return families.draw(family, tape.replay(theta, wanted), (len(theta), len(self.y)), rng)
-        return np.array([self._draw_one(one, rng) for one in theta])
+        if not self.takes_many or self._recording[1] is None:
+            return np.array([self._draw_one(one, rng) for one in theta])
+        tape, family, wanted = self._recording
+        return families.draw(family, tape.replay(theta, wanted), (len(theta), len(self.y)), rng)
 
     def _draw_one(self, theta: Array, rng: np.random.Generator) -> Array:
-        shape = (len(self.y),)
-        if families.is_frozen(distribution := self._distribution(theta)):
-            return families.draw(distribution.dist, families.arguments(distribution), shape, rng)
+        distribution, rows = self._distribution(theta), len(self.y)
+        if families.is_frozen(distribution):
+            return families.draw(distribution.dist, families.arguments(distribution), rows, rng)
         if hasattr(distribution, "sample"):  # stats.Normal and its kin
-            return distribution.sample(
-                shape if np.ndim(distribution.median()) == 0 else (), rng=rng
-            )
+            has_rows = np.ndim(distribution.median()) > 0
+            return distribution.sample(() if has_rows else (rows,), rng=rng)
         if not hasattr(distribution, "rvs"):
             raise TypeError("To simulate, what likelihood returns needs rvs(size, random_state).")
-        return distribution.rvs(size=len(self.y), random_state=rng)
+        return distribution.rvs(size=rows, random_state=rng)
 
     def at(self, rows: slice) -> "Likelihood":
         """Return the likelihood of some of the rows."""
@@ -86,9 +83,8 @@ class Likelihood:
     @cached_property
     def takes_many(self) -> bool:
         """Does the function do only what `Many` allows, and give the same answers that way?"""
-        tried = self.tried
         with suppress(Exception):  # whatever it was, it works on one θ at a time
-            return _agree(self.by_row(self.trials), tried)
+            return _agree(self.by_row(self.trials), self.tried)
         return False
 
     @cached_property
@@ -103,31 +99,29 @@ class Likelihood:
     @cached_property
     def _recording(self) -> tuple[Tape, Any, dict[str, Any]]:
         """A tape that leads to a scipy.stats family's arguments, or else to the log density."""
-        distribution = self._distribution(Many(self.trials, tape := Tape(), Place(0)))
+        tape = Tape()
+        distribution = self._distribution(Many(self.trials, tape, Place(0)))
         if not families.is_frozen(distribution):
             return tape, None, {"log density": keep(self._log_density(distribution))}
         named = families.arguments(distribution)
-        values = map(keep, aligned([*named.values(), self.y]))
-        return tape, distribution.dist, dict(zip(named, values, strict=False))
+        *values, _ = aligned([*named.values(), self.y])
+        return tape, distribution.dist, dict(zip(named, map(keep, values), strict=True))
 
     def _distribution(self, theta: Any) -> Any:
-        named = {name: theta[self.priors.places[name]] for name in self.parameters}
+        named = {name: theta[place] for name, place in self.places.items()}
         return self.function(**named, **{name: x.copy() for name, x in self.columns.items()})
 
     def _log_density(self, distribution: Any) -> Any:
-        methods = [
-            getattr(distribution, m) for m in ("logpdf", "logpmf") if hasattr(distribution, m)
-        ]
-        if not methods or hasattr(
-            distribution, "freeze"
-        ):  # as stats.norm is, without its arguments
+        methods = [name for name in ("logpdf", "logpmf") if hasattr(distribution, name)]
+        lacks_arguments = hasattr(distribution, "freeze")  # as a bare stats.norm does
+        if not methods or lacks_arguments:
             raise TypeError(
                 "likelihood must return a distribution with its arguments, such as "
                 f"stats.norm(mu, sigma), but returned {type(distribution).__name__}."
             )
-        values = methods[0](self.y)
+        values = getattr(distribution, methods[0])(self.y)
         if len(methods) > 1 and np.any(values == np.inf):  # stats.Binomial has both
-            values = methods[1](self.y)
+            values = distribution.logpmf(self.y)
         shape = values.shape if isinstance(values, Many) else np.shape(values)
         if shape != (len(self.y),) and (shape, len(self.y)) != ((), 1):
             raise TypeError(

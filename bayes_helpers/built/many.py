@@ -43,7 +43,7 @@ class Tape:
 
 
 def keep(operand: Any) -> Any:
-    """Return what a tape stores for an operand."""
+    """Return what a tape stores for an operand: its place, or a copy if it does not depend on θ."""
     if isinstance(operand, Many):
         return operand.place
     return operand if np.isscalar(operand) or operand is None else np.array(operand)
@@ -109,9 +109,11 @@ class Many(NDArrayOperatorsMixin):
 def aligned(operands: Sequence[Any]) -> list[Any]:
     """Give each `Many` axes of length 1, until its values broadcast as the operands would."""
     ndim = max(x.ndim if isinstance(x, Many) else np.ndim(x) for x in operands)
-    return [
-        x.tape.record(itemgetter((slice(None), *[None] * (ndim - x.ndim))), x)
-        if isinstance(x, Many) and x.ndim < ndim
-        else (x if isinstance(x, Many) else keep(x))
-        for x in operands
-    ]
+
+    def padded(x: Any) -> Any:
+        if not isinstance(x, Many):
+            return keep(x)
+        new_axes = (slice(None), *[None] * (ndim - x.ndim))  # after the batch's own axis
+        return x.tape.record(itemgetter(new_axes), x) if x.ndim < ndim else x
+
+    return list(map(padded, operands))

@@ -1,7 +1,7 @@
 """Join priors, a likelihood and a table of data into a Model that can also simulate."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,6 +18,10 @@ from .likelihood import Likelihood
 from .priors import Priors
 
 AT_ONCE = 2**16  # θ × rows in a call: enough to dwarf its fixed cost, and few enough for the cache
+FEWEST_ROWS = 16  # that are counted for that, since the priors take room too
+TRIALS = 3  # typical θ, at which the likelihood is tried out
+# To find a θ that allows an observation, each entry takes one of these tail areas of its prior.
+TAILS, FAR_TRIALS = [0.5, 0.5, 0.2, 1e-3, 1e-12, 1e-300], 200
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -54,19 +58,16 @@ class BuiltModel(Model):
             theta = posterior.sample(n, rng)[:, list(map(posterior.names.index, self.names))]
         else:
             raise ValueError(f"posterior must be a result with the parameters {list(self.names)}.")
+        parts = batches(n, at_once(len(likelihood.y)))
         try:
-            sets = np.concatenate(
-                [
-                    likelihood.draw(theta[part], rng)
-                    for part in batches(n, at_once(len(likelihood.y)))
-                ]
-            )
+            sets = np.concatenate([likelihood.draw(theta[part], rng) for part in parts])
             if not np.isfinite(sets).all():
                 raise ValueError("some values are infinite")
         except ValueError as error:
+            reason = str(error).partition(".")[0]
             raise ValueError(
-                f"The likelihood cannot simulate at some of the θ drawn ({str(error).partition('.')[0]}). "
-                "Look for a prior that allows a negative scale, or is so wide that the data overflow."
+                f"The likelihood cannot simulate at some of the θ drawn ({reason}). Look for a "
+                "prior that allows a negative scale, or is so wide that the data overflow."
             ) from error
         return sets
 
@@ -120,12 +121,15 @@ def build_model(
     prior = Priors(priors)
     parameters, predictors = arguments.sort(likelihood, list(priors), columns.header(data))
     table = columns.read(data, [observed, *predictors])
-    levels = np.random.default_rng(0).uniform(0.1, 0.9, (3, len(prior.entries)))
+    y = table[observed].astype(float)
+    places = {name: prior.places[name] for name in parameters}
+    levels = np.random.default_rng(0).uniform(0.1, 0.9, (TRIALS, len(prior.entries)))
     trials = prior_quantiles(prior.entries, levels)
-    y, function = table[observed].astype(float), arguments.as_of_now(likelihood)
-    readings = columns.readings({name: table[name] for name in predictors})
-    bound = _first_that_works(Likelihood(function, prior, parameters, {}, y, trials), readings)
-    _require_possible(bound, observed)
+    named = {name: table[name] for name in predictors}
+    bound = _with_usable_columns(
+        Likelihood(arguments.as_of_now(likelihood), places, named, y, trials)
+    )
+    _require_possible(bound, prior, observed)
     return BuiltModel(
         prior.log_density,
         bound,
@@ -141,33 +145,34 @@ def build_model(
 
 def at_once(rows: int) -> int:
     """Return how many θ to put in one call."""
-    return max(AT_ONCE // max(rows, 16), 1)
+    return max(AT_ONCE // max(rows, FEWEST_ROWS), 1)
 
 
-def _first_that_works(likelihood: Likelihood, readings: Iterator[columns.Columns]) -> Likelihood:
+def _with_usable_columns(likelihood: Likelihood) -> Likelihood:
     """Return the likelihood with the first reading of the columns that its function accepts."""
-    for reading in readings:
+    for reading in columns.readings(likelihood.columns):
+        attempt = replace(likelihood, columns=reading)
         try:
-            (attempt := replace(likelihood, columns=reading)).tried  # noqa: B018
+            _ = attempt.tried
+            return attempt
         except (IndexError, TypeError) as error:
             failure = error
-        else:
-            return attempt
     if isinstance(failure, IndexError):
         failure.add_note("A column that indexes a vector must hold whole numbers, counted from 0.")
     raise failure
 
 
-def _require_possible(likelihood: Likelihood, observed: str) -> None:
+def _require_possible(likelihood: Likelihood, prior: Priors, observed: str) -> None:
     """Raise if some observation has no density wherever we look, to the very ends of the prior."""
     best = np.fmax.reduce(likelihood.tried)
-    for theta in _far_and_wide(likelihood):
-        if (best > -np.inf).all():
-            return
+    if (best > -np.inf).all():
+        return
+    for theta in _far_and_wide(prior):
         with suppress(*NUMERICAL):
             best = np.fmax(best, likelihood.by_row(theta))
-    if not (bad := ~(best > -np.inf)).any():
-        return
+        if (best > -np.inf).all():
+            return
+    bad = ~(best > -np.inf)  # NaN too
     row, count = bad.argmax(), f"{bad.sum():,} of the {len(bad):,} rows"
     if np.isnan(best[row]):
         raise ValueError(
@@ -181,11 +186,9 @@ def _require_possible(likelihood: Likelihood, observed: str) -> None:
     )
 
 
-def _far_and_wide(likelihood: Likelihood) -> Iterator[Array]:
-    """Yield θ whose entries are each typical of the prior, or far out in one of its tails."""
-    yield likelihood.trials[0]
-    priors, tails = likelihood.priors.entries.values(), [0.5, 0.5, 0.2, 1e-3, 1e-12, 1e-300]
+def _far_and_wide(prior: Priors) -> Array:
+    """Return θ whose entries are each typical of the prior, or far out in one of its tails."""
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-        ends = [np.r_[prior.ppf(tails), prior.isf(tails)] for prior in priors]
+        ends = [np.r_[entry.ppf(TAILS), entry.isf(TAILS)] for entry in prior.entries.values()]
     rng = np.random.default_rng(0)
-    yield from np.transpose([rng.choice(values[np.isfinite(values)], 200) for values in ends])
+    return np.transpose([rng.choice(values[np.isfinite(values)], FAR_TRIALS) for values in ends])
