@@ -32,7 +32,14 @@ def own_legend(ax, k):
 
 def read_then_set(ax, k):
     ax.plot(ax.get_xlim(), [1, 1 + k], "o")
-    ax.set_xlim(-2, 5)
+    ax.text(1, 1, ax.get_xlabel())
+    ax.set(xlim=(-2, 5), xlabel="other")
+
+
+def last_tick(ax, k):
+    ax.set_xlim(0, 8)  # which has more ticks than the panel began with
+    if k == 1:
+        ax.xaxis.get_major_ticks()[-1].label1.set_color("red")
 
 
 # These leave the scenery alone, or change it in the same way each time.
@@ -49,6 +56,7 @@ QUICK = {
     "same labels": lambda ax, k: (ax.set(ylim=(0, 9), ylabel="y"), ax.plot(X, X * k)),
     "own legend": own_legend,
     "read then set": read_then_set,
+    "read the data's limits": lambda ax, k: (ax.plot(X, X + k), ax.axhline(ax.dataLim.y0)),
 }
 OTHERS = {
     "tick labels": lambda ax, k: ax.bar([1, 2, 3], [3, 2, 1], tick_label=np.roll(NAMES, k)),
@@ -71,6 +79,9 @@ OTHERS = {
     "figure legend": lambda ax, k: ax.figure.legend(ax.plot(X), [NAMES[k]]),
     "grid": lambda ax, k: k == 1 and ax.grid(),
     "grid over a mesh": lambda ax, k: (ax.grid(), ax.pcolormesh(X, X, field(k), zorder=0)),
+    "grid, then a title": lambda ax, k: (k == 1 and ax.grid(), ax.set_title("same")),
+    "last tick": last_tick,
+    "limits that print alike": lambda ax, k: ax.set_xlim(1e10 + np.array([0.0, 1 + k])),
     "padding": lambda ax, k: ax.figure.get_layout_engine().set(w_pad=0.1 * (k + 1)),
     "axis off": lambda ax, k: k == 1 and ax.axis("off"),
     "spine": lambda ax, k: ax.spines["top"].set_visible(k == 1),
@@ -126,6 +137,7 @@ def test_the_picture_is_that_of_a_new_figure_to_the_last_pixel(name):
     ("panel", "draw"),
     [
         (dict(projection="3d", xlim=(0, 3), ylim=(0, 3)), lambda ax, k: ax.plot(X, X, X**k)),
+        (dict(projection="polar", ylim=(0, 3)), lambda ax, k: ax.bar(k, 3, zorder=0)),
         (dict(projection="polar"), lambda ax, k: ax.plot(X, X**k)),
         (PANEL | dict(aspect=1, yscale="log", xscale="log"), QUICK["plot"]),
         (PANEL | dict(prop_cycle=plt.cycler(color=COLOURS)), QUICK["plot"]),

@@ -152,7 +152,6 @@ def _rewinder(ax: Axes, panel: Panel) -> Callable[[], None]:
     """Return a function that makes an emptied Axes look to `draw` as it does now, when new."""
     place, xlim, ylim = ax.get_position(original=True), ax.get_xlim(), ax.get_ylim()
     texts = {text: text.get_text() for text in (ax.title, ax.xaxis.label, ax.yaxis.label)}
-    auto_x, auto_y = ax.get_autoscalex_on(), ax.get_autoscaley_on()
 
     def rewind() -> None:
         ax.containers.clear()
@@ -162,8 +161,7 @@ def _rewinder(ax: Axes, panel: Panel) -> Callable[[], None]:
         if (ax.get_xlim(), ax.get_ylim()) != (xlim, ylim):  # to set them is slow
             Axes.set_xlim(ax, xlim)  # by way of the class, or `Scenery` would record it
             Axes.set_ylim(ax, ylim)
-        ax.set_autoscalex_on(auto_x)
-        ax.set_autoscaley_on(auto_y)
+        ax.set_autoscale_on(False)  # every panel has limits by now
         for text, words in texts.items():
             text.set_text(words)
 

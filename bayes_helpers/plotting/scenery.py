@@ -38,6 +38,7 @@ class Scenery:
         self._figure = figure
         self._engine: Any = figure.get_layout_engine()
         self._fixtures = {artist for ax in figure.axes for artist in ax.get_children()}
+        self._xy = [axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)]
         self._attributes: object = None
         for ax in figure.axes:
             for name in RECORDED:
@@ -48,11 +49,9 @@ class Scenery:
         """List the parts to watch. Painting makes new ones, such as ticks."""
         self._artists: list[Artist] = [self._figure.patch]
         self._artists += [artist for part in self._fixtures for artist in part.findobj()]
-        self._silent: list[Any] = [self._figure, *self._figure.axes]
-        for ax in self._figure.axes:
-            for axis in (ax.xaxis, ax.yaxis):
-                self._silent += [axis, axis.major.locator, axis.major.formatter]
-                self._silent += [axis.minor.locator, axis.minor.formatter]
+        self._silent: list[Any] = [self._figure, *self._figure.axes, *self._xy]
+        for ticks in [ticks for axis in self._xy for ticks in (axis.major, axis.minor)]:
+            self._silent += [ticks.locator, ticks.formatter]
 
     def watch(self, draw: Callable[[], None]) -> object:
         """Call `draw`. Return a description of the scenery, or None if it is beyond describing."""
@@ -85,7 +84,8 @@ class Scenery:
             artist.stale = False
         before = self._attributes
         layout = self._figure.get_children(), self._figure.bbox.bounds, self._engine.get()
-        self._attributes = layout, [vars(part) | BOOKKEEPING for part in self._silent]
+        ticks = [len(axis.majorTicks) + len(axis.minorTicks) for axis in self._xy]  # made on demand
+        self._attributes = layout, ticks, [vars(part) | BOOKKEEPING for part in self._silent]
         try:
             return bool(stale) or self._attributes != before
         except ValueError:  # an array was replaced by another
