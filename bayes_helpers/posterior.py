@@ -167,6 +167,11 @@ def moments(draws: Array, weights: Array | None = None) -> tuple[Array, Array]:
     return mean, np.atleast_2d(np.cov(rows.T, aweights=weights, ddof=0))
 
 
+def effective_size(weights: Array) -> float:
+    """Return 1 / Σ w², the number of equal draws that weights summing to 1 are worth."""
+    return float(1 / np.sum(weights**2))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Gaussian(Posterior):
     """N(mean, cov), with `factor` @ `factor`.T = cov."""

@@ -150,3 +150,86 @@ def test_a_bug_in_the_users_function_surfaces_with_its_traceback(bug):
     with pytest.raises((KeyError, ValueError)) as caught:
         bh.laplace(bh.Model(lambda t: -(t[0] ** 2), bug, ["a"]))
     assert caught.traceback[-1].name == "<lambda>"
+
+
+def gamma_poisson():
+    counts = np.array([12, 7, 21, 15, 30, 9, 44, 18, 11, 26])
+
+    def log_likelihood(t):
+        mean, shape = np.exp(t[..., :1]), np.exp(t[..., 1:])
+        rate, total = shape / mean, shape + counts
+        gammas = special.gammaln(total) - special.gammaln(shape)
+        return np.sum(gammas + shape * np.log(rate) - total * np.log(rate + 1), axis=-1)
+
+    model = bh.Model(lambda t: -t[..., 1] / 2, log_likelihood, ["mean", "shape"], vectorized=True)
+    return model, *on_a_lattice(model.log_joint, np.linspace(1, 6, 300), np.linspace(-4, 20, 300))
+
+
+def degrees_of_freedom():
+    """The data are Gaussian, so only the prior holds log ν back from where the formula cancels."""
+    y = np.random.default_rng(4).normal(size=30)
+
+    def log_likelihood(t):
+        scale, nu = np.exp(t[..., :1]), np.exp(t[..., 1:])
+        gammas = special.gammaln((nu + 1) / 2) - special.gammaln(nu / 2)
+        kernel = (nu + 1) / 2 * np.log(1 + (y / scale) ** 2 / nu)
+        return np.sum(gammas - np.log(nu * np.pi) / 2 - np.log(scale) - kernel, axis=-1)
+
+    names, bounds = ["log σ", "log ν"], {"log ν": POSITIVE}
+    model = bh.Model(lambda t: -t[..., 1], log_likelihood, names, bounds, vectorized=True)
+    axes = np.linspace(-1.5, 1.5, 200), np.arange(0.02, 20, 0.04)
+    return model, *on_a_lattice(model.log_joint, *axes)
+
+
+def si_units():
+    """Planck's constant, from the energies of photons."""
+    frequency = np.linspace(5e14, 9e14, 12)
+    energy = 6.6e-34 * frequency + np.random.default_rng(0).normal(0, 2e-20, 12)
+    model = bh.build_model(
+        dict(h=stats.norm(0, 1e-32)),
+        lambda h, frequency: stats.norm(h * frequency, 2e-20),
+        dict(frequency=frequency, energy=energy),
+        "energy",
+    )
+    precision = 1e64 + frequency @ frequency / 4e-40
+    return model, frequency @ energy / 4e-40 / precision, precision**-0.5
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("case", [gamma_poisson, degrees_of_freedom, si_units])
+def test_neither_rounding_error_nor_tiny_units_pass_for_a_spike(method, case):
+    model, mean, sd = case()
+    assert_matches(METHODS[method](model), mean, sd)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_classes_that_separate_are_called_improper_in_any_units(seed):
+    rng = np.random.default_rng(seed)
+    x = np.sort(rng.uniform(0, 10, 12)) * 10.0 ** rng.integers(-1, 3)
+    X = np.c_[np.ones(12), x, rng.normal(size=(12, seed % 2))]
+    with pytest.raises(bh.InferenceError, match="improper"):
+        bh.laplace(bh.examples.logistic_regression(X, np.arange(12) > rng.integers(1, 10), None))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_hmc_does_not_stick_on_the_steep_wall_beside_an_edge(seed):
+    y = stats.genextreme(0.1, 50, 8).rvs(40, random_state=1)
+    priors = dict(mu=stats.norm(0, 100), s=stats.halfnorm(0, 20), c=stats.norm(0, 0.5))
+    model = bh.build_model(priors, lambda mu, s, c: stats.genextreme(c, mu, s), dict(y=y), "y")
+    axes = np.linspace(38, 60, 40), np.linspace(4, 22, 40), np.linspace(-0.6, 0.9, 40)
+    assert_matches(bh.hmc(model, rng=seed), *on_a_lattice(model.log_joint, *axes))
+
+
+def test_the_advice_for_a_posterior_without_an_sd_works():
+    y = np.array([9.7, 9.9, 10.4])
+    model = bh.Model(
+        lambda t: -np.log(t[..., 1]),
+        lambda t: bh.log_normal(y, t[..., :1], t[..., 1:] ** 2).sum(-1),
+        ["mu", "sigma"],
+        {"sigma": POSITIVE},
+        vectorized=True,
+    )
+    with pytest.raises(bh.InferenceError, match=r"too heavy.*draws=2000"):
+        bh.metropolis(model, rng=0)
+    ends = bh.metropolis(model, rng=0, draws=2000).interval(0.9)[0]
+    assert_allclose(stats.t(2, y.mean(), stats.sem(y)).cdf(ends), [0.05, 0.95], atol=4 * 0.007)

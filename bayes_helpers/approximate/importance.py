@@ -10,7 +10,7 @@ from scipy import special
 
 from ..inputs import Array
 from ..model import Field
-from ..posterior import Draws, InferenceError, moments, read_only
+from ..posterior import Draws, InferenceError, effective_size, moments, read_only
 
 MAX_PARETO_K = 0.7  # Vehtari, Simpson, Gelman, Yao and Gabry (2024)
 MIN_ESS = 100
@@ -57,7 +57,7 @@ class Weighted(Draws):
     @property
     def ess(self) -> float:
         """The effective sample size, 1 / Σ w²."""
-        return float(1 / np.sum(self.weights**2))
+        return effective_size(self.weights)
 
     @cached_property
     def pareto_k(self) -> float:

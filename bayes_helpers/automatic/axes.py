@@ -8,11 +8,12 @@ from scipy.optimize import elementwise
 from ..approximate.grid import Cuts, Grid, equal_cuts, sum_to
 from ..inputs import Array
 from ..posterior import InferenceError
-from .space import Frame, Space, to_bounded
+from .space import TINY, Frame, Space, to_bounded
 
 REACH = 7  # sds beyond every peak, to begin with
 EVEN = 3  # sds, within which the cells are nearly equal
 TAIL = 1e-5  # on the share of mass and of variance in one unit of u at the end of an axis
+STRIDE, SHARE = 0.4, 1 / 8  # how far an end moves: half as far again in z, or this share of u
 LOST = 1e-2  # on the same, where the space ends and the axis can grow no more
 
 
@@ -75,9 +76,9 @@ class StretchedAxis(Axis):
     def fitted(self, result: Grid, d: int) -> Axis:
         """Push out each end at which the posterior has not died away, as far as the space goes."""
         mass = sum_to(result.mass, d)
-        spread = mass * (result.midpoints[d] - result.mean[d]) ** 2 / max(result.cov[d, d], 1e-300)
+        spread = mass * (result.midpoints[d] - result.mean[d]) ** 2 / max(result.cov[d, d], TINY)
         tails = (mass + spread)[[0, -1]] * len(mass) / self.length
-        stride = max(0.4, self.length / 8) * np.array([-1, 1])  # at least half as far again in z
+        stride = max(STRIDE, SHARE * self.length) * np.array([-1, 1])
         wider = self._between([self.start, self.stop] + stride * (tails > TAIL))
         if wider == self and tails.max() > LOST:
             raise InferenceError(

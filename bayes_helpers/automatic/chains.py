@@ -8,15 +8,19 @@ from ..approximate.chains import Chains
 from ..calls import progress
 from ..inputs import Array, Seed
 from ..model import Model
+from ..posterior import InferenceError
 from .checks import NoModeError, require_right_gradient, require_sound
-from .climbing import half_widths
-from .probing import Probe
-from .search import find_peaks, origin
-from .space import Frame, Space
+from .measuring import half_widths
+from .probing import Probe, fence_off
+from .search import find_peaks
+from .space import NEGLIGIBLE, STEP, Frame, Space
+from .starts import origin
 from .stopping import until_reliable
 from .tuning import Pucks, Walkers
 
 DEFAULT_DRAWS = 1000
+FEWEST_CHAINS, MOST_CHAINS = 8, 32
+SPREAD = 2  # sds. Chains begin more widely than the posterior, so that agreement means something
 
 
 def metropolis(
@@ -132,26 +136,28 @@ def _run(
     step_size = None if step_size is None else inputs.positive(step_size, "step_size")
 
     peaks = _peaks_to_start_from(space, None if z is None else np.atleast_2d(z)[0])
-    z = _scatter(peaks, chains, rng) if z is None else np.broadcast_to(z, (chains, space.size))
     frame = peaks[0] if step_size is None else peaks[0]._replace(factor=np.eye(space.size))
     with progress(f"{kind.name} steps") as bar:
-        run = kind(frame, z, rng, bar)
-        run.n_steps = n_steps
-        if automatic:
-            return until_reliable(run, peaks)
-        if step_size is None:
-            run.warm_up(run.aims[0], warmup)
-        else:
-            run.step_size, run.adaptive = step_size, False
-            run.advance(draws // 2 if warmup is None else warmup)
-        return run.result(run.advance(draws))
+        while True:
+            starts = (
+                _scatter(peaks, chains, rng) if z is None else np.resize(z, (chains, space.size))
+            )
+            run = kind(frame, starts, rng, bar, n_steps)
+            if not automatic:
+                return run.exactly(draws, warmup, step_size)
+            try:
+                return until_reliable(run, peaks)
+            except InferenceError:
+                if not fence_off(peaks[0], run.highest()):  # or a chain stuck on rounding error
+                    raise
 
 
 def _affordable_chains(model: Model) -> int:
     """More chains cost next to nothing, until their differences no longer fit in one call."""
     if not model.vectorized:
-        return 16
-    return int(np.clip((model.batch_size or np.inf) / (len(model.names) + 1), 8, 32))
+        return MOST_CHAINS // 2
+    fitting = (model.batch_size or np.inf) / (len(model.names) + 1)
+    return int(np.clip(fitting, FEWEST_CHAINS, MOST_CHAINS))
 
 
 def _peaks_to_start_from(space: Space, z: Array | None) -> list[Frame]:
@@ -163,9 +169,8 @@ def _peaks_to_start_from(space: Space, z: Array | None) -> list[Frame]:
             if space.log_density(z := origin(space).centre) == -np.inf:
                 raise
     guess = origin(space)._replace(centre=z)
-    widths = half_widths(guess._replace(space=Probe(space))).clip(1e-10, 1)
-    guess = guess._replace(factor=guess.factor * widths)
-    require_sound(space.model, space.theta(np.array([z, z + guess.sd / 1000])))
+    guess = guess._replace(factor=guess.factor * half_widths(guess, Probe(space)).clip(max=1))
+    require_sound(space.model, space.theta(np.array([z, z + STEP * guess.sd])))
     require_right_gradient(guess)
     return [guess]
 
@@ -174,10 +179,9 @@ def _scatter(peaks: list[Frame], chains: int, rng: np.random.Generator) -> Array
     """Share the chains among the peaks, and return a starting point for each."""
     space, homes = peaks[0].space, [peaks[chain % len(peaks)] for chain in range(chains)]
     centres = np.array([home.centre for home in homes])
-    # Spread the chains twice as widely as the posterior, so that their agreement means something,
-    # but draw in any that land well below where that would put them on a Gaussian.
-    offsets = 2 * np.array([home.factor @ rng.normal(size=space.size) for home in homes])
-    floors = space.log_density(centres) - 10 - 3 * space.size
+    offsets = SPREAD * np.array([home.factor @ rng.normal(size=space.size) for home in homes])
+    # Draw in any that land well below where they would be on a Gaussian, trying both sides.
+    floors = space.log_density(centres) - SPREAD**2 * space.size / 2 - NEGLIGIBLE / 2
     while (lost := space.log_density(centres + offsets) < floors).any():
-        offsets[lost] *= -0.7
+        offsets[lost] /= -np.sqrt(2)
     return centres + offsets

@@ -9,6 +9,11 @@ from ..model import Model
 from ..posterior import InferenceError
 from .space import FARTHEST, STEP, Frame, Space
 
+SAME = 1e-5  # on two answers for one θ, which may add up their terms in different orders
+TRIALS = 5  # points at which a gradient, or a failure, is looked into
+SLOPE_ERROR, ROUNDING = 0.003, 1e-12  # of a slope by differences, and of the log density itself
+TRACE = 1e-3  # of a direction or an sd: too little to mention
+
 
 class NoModeError(InferenceError):
     """The density rises without end, as in the neck of a funnel. Sampling may still work."""
@@ -18,7 +23,7 @@ def require_sound(model: Model, points: Array) -> None:
     """Try the model at a few θ, shape (n, D), of which the first is possible."""
     alone = [model.log_joint(point, probing=k > 0) for k, point in enumerate(points)]
     model.log_joint(points[np.isfinite(alone)])
-    if not np.allclose(model.log_joint(points, probing=True), alone, rtol=1e-5, atol=1e-5):
+    if not np.allclose(model.log_joint(points, probing=True), alone, rtol=SAME, atol=SAME):
         advice = HOW_TO_VECTORIZE if model.vectorized else "They must not use random numbers."
         raise ValueError(f"log_prior or log_likelihood gave two answers for one θ. {advice}")
     invalid: list[str] = []
@@ -36,17 +41,17 @@ def require_right_gradient(peak: Frame) -> None:
     if peak.own_gradient is None:
         return
     axes = peak._replace(factor=np.diag(peak.conditional_sd))
-    x = axes.x(peak.z(np.random.default_rng(0).normal(size=(5, peak.space.size))))
+    x = axes.x(peak.z(np.random.default_rng(0).normal(size=(TRIALS, peak.space.size))))
     with np.errstate(invalid="ignore"):
         given, measured = axes.gradient(x), slopes(axes.log_density, x, STEP)
-        tolerance = 0.003 * (1 + np.abs(measured)) + 1e-12 * np.abs(axes.log_density(x))[:, None]
-        wrong = np.isfinite(measured) & ~(np.abs(given - measured) < tolerance)
+        rounding = ROUNDING * np.abs(axes.log_density(x))[:, None]
+        right = np.abs(given - measured) < SLOPE_ERROR * (1 + np.abs(measured)) + rounding
+    wrong = np.isfinite(measured) & ~right
     if wrong[:, (d := wrong.sum(axis=0).argmax())].sum() > 1:  # one point may sit on a kink
         k, space = wrong[:, d].argmax(), peak.space
         _, log_jacobian, slope = (part[d] for part in space.transform(axes.z(x[k])))
-        claimed, true = (np.r_[given[k, d], measured[k, d]] / axes.sd[d] - slope) / np.exp(
-            log_jacobian
-        )
+        slopes_in_z = np.r_[given[k, d], measured[k, d]] / axes.sd[d]
+        claimed, true = (slopes_in_z - slope) / np.exp(log_jacobian)
         raise ValueError(
             f"gradient is wrong for {space.model.names[d]}: at {space.where(axes.z(x[k]))} it gives "
             f"{claimed:.4g}, but log_prior + log_likelihood has slope {true:.4g}. "
@@ -56,7 +61,7 @@ def require_right_gradient(peak: Frame) -> None:
 
 def never_falls_off(space: Space, z: Array, direction: Array) -> InferenceError:
     """The error for a density whose mass goes on as far as floats can follow it."""
-    involved = np.abs(direction) > 1e-3 * np.abs(direction).max()
+    involved = np.abs(direction) > TRACE * np.abs(direction).max()
     names = " and ".join(np.array(space.model.names)[involved])
     unit = direction * involved / np.abs(direction).max()
     ends = np.clip(z + np.outer([-FARTHEST, FARTHEST], unit), *space.limits)
@@ -84,7 +89,8 @@ def grows_without_limit(space: Space, z: Array) -> NoModeError:
 
 def nowhere_possible(space: Space, z: Array) -> InferenceError:
     """The error for a model that is -inf at all of these points."""
-    space.raise_if_nan(z[np.argsort(-(prior := space.log_prior(z)[0]))[:8]])
+    prior = space.log_prior(z)[0]
+    space.raise_if_nan(likeliest := z[np.argsort(-prior)[:TRIALS]], likeliest)
     if prior.max() == -np.inf:
         return InferenceError("log_prior is -inf at every θ tried. Give bounds where it is finite.")
     return InferenceError(
@@ -96,7 +102,7 @@ def nowhere_possible(space: Space, z: Array) -> InferenceError:
 
 def require_continuous(space: Space, z: Array) -> None:
     """Raise if the model, which seems -inf at these points, is possible when θ is rounded."""
-    if space.log_density(z[np.abs(z).sum(axis=1).argmin()]) > -np.inf:
+    if space.log_density(z[0]) > -np.inf:  # the probe only skipped them
         return
     names, theta = np.array(space.model.names), space.theta(z)
     for whole in [*np.eye(space.size, dtype=bool), np.ones(space.size, dtype=bool)]:
@@ -107,3 +113,16 @@ def require_continuous(space: Space, z: Array) -> None:
                 "these methods need continuous parameters. Sum a discrete one out with "
                 "scipy.special.logsumexp, or apply Bayes' rule to the evidence for each value."
             )
+
+
+def separate_modes(peaks: list[Frame]) -> str:
+    """Say where the two heaviest modes are, for an error message."""
+    space, sd = peaks[0].space, peaks[0].sd
+    first, second = (np.where(np.abs(p.centre) < TRACE * p.sd, 0, p.centre) for p in peaks[:2])
+    flipped = (np.abs(first + second) < sd) & (np.abs(first) > sd)
+    places = f"near ({space.where(first)}) and near ({space.where(second)})"
+    message = f"The posterior has separate modes, {places}."
+    if flipped.sum() == 1 and flipped.argmax() not in space.bounded:
+        name = space.model.names[int(flipped.argmax())]
+        message += f" They differ in the sign of {name}: if only one is meant, give it bounds."
+    return message

@@ -1,7 +1,6 @@
 """A Gaussian over z, reported on the parameters' own scale, with a verdict on its fit."""
 
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
@@ -9,16 +8,16 @@ from scipy import special
 
 from ..approximate.importance import MAX_PARETO_K, pareto_k
 from ..inputs import Array
-from ..posterior import Posterior
-from .space import Frame, to_bounded
+from ..posterior import Gaussian, Posterior, effective_size
+from .space import Frame, Space
 
-CLOSE, USABLE = 0.9, 0.5  # efficiencies
+CLOSE, USABLE = 0.9, 0.5  # the efficiencies at which the verdict changes
 NODES = 150  # of Gauss-Hermite quadrature, enough for a log-normal whose log has an sd of 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fitted(Posterior):
-    """q is standard normal in the x of a frame. Without bounds, it is Gaussian in θ too.
+    """q is Gaussian in z. Without bounds, it is Gaussian in θ too.
 
     Attributes
     ----------
@@ -28,7 +27,8 @@ class Fitted(Posterior):
         The ESS of those ratios, as a share of the draws. It is 1 if q is exact.
     """
 
-    _q: Frame
+    _q: Gaussian
+    _space: Space
     pareto_k: float
     efficiency: float
 
@@ -36,8 +36,10 @@ class Fitted(Posterior):
     def of(cls, q: Frame, log_ratios: Array, **fields: Any) -> Self:
         """Build the result, and judge it by its `log_ratios` at some draws."""
         weights = special.softmax(log_ratios)
-        judged = pareto_k(weights), float(1 / np.sum(weights**2) / len(weights))
-        return cls(*_moments(q), q, *judged, **fields).named_after(q.space.model)
+        judged = pareto_k(weights), effective_size(weights) / len(weights)
+        over_z = Gaussian(q.centre, q.factor @ q.factor.T, q.factor)
+        result = cls(*_moments(over_z, q.space), over_z, q.space, *judged, **fields)
+        return result.named_after(q.space.model)
 
     @property
     def verdict(self) -> str:
@@ -55,30 +57,26 @@ class Fitted(Posterior):
         return f"Pareto k {self.pareto_k:z.2f}, efficiency {self.efficiency:.0%}. {self.verdict}"
 
     def _quantiles(self, levels: Array) -> Array:
-        return self._q.space.theta(self._q.centre + np.outer(special.ndtri(levels), self._q.sd)).T
+        return self._space.theta(self._q.quantile(levels).T).T
 
     def _sample(self, n: int, rng: np.random.Generator) -> Array:
-        return self._q.space.theta(self._q.z(rng.standard_normal((n, len(self.names)))))
+        return self._space.theta(self._q.sample(n, rng))
 
 
-def _moments(q: Frame) -> tuple[Array, Array]:
-    """Return the mean and covariance of θ(z), by quadrature for parameters that have bounds."""
-    space, sd, cov = q.space, q.sd, q.factor @ q.factor.T
+def _moments(q: Gaussian, space: Space) -> tuple[Array, Array]:
+    """Return the mean and covariance of θ(z).
+
+    Expand each θ in the Hermite polynomials of its own z. By Mehler's formula, two terms of the
+    same degree k have the correlation of their z to the power k, and other terms have none.
+    """
     if not space.bounded:
-        return q.centre, cov
+        return q.mean, q.cov
     nodes, weights = special.roots_hermitenorm(NODES)
-    weights = weights / weights.sum()
-    values = space.theta(q.centre + nodes[:, None] * sd)
-    mean = weights @ values
-    for i, j in combinations(range(space.size), 2):
-        if i in space.bounded or j in space.bounded:
-            r = np.clip(cov[i, j] / (sd[i] * sd[j]), -1, 1)
-            z = q.centre[j] + sd[j] * (r * nodes[:, None] + np.sqrt(1 - r**2) * nodes)
-            theta = to_bounded(
-                z.clip(*space.limits[:, j]), space.model.low[j], space.model.high[j]
-            )[0]
-            cov[i, j] = cov[j, i] = weights @ (
-                (values[:, i] - mean[i]) * (theta @ weights - mean[j])
-            )
-    np.fill_diagonal(cov, weights @ (values - mean) ** 2)
-    return mean, cov
+    weights, degrees = weights / weights.sum(), np.arange(1, NODES)[:, None]
+    theta = space.theta(q.mean + np.outer(nodes, q.sd))
+    polynomials = special.eval_hermitenorm(degrees, nodes) / np.sqrt(special.factorial(degrees))
+    terms = polynomials * weights @ (theta - weights @ theta)
+    correlation = q.cov / np.outer(q.sd, q.sd)
+    return weights @ theta, np.einsum(
+        "ki,kj,kij->ij", terms, terms, correlation ** degrees[..., None]
+    )

@@ -19,8 +19,12 @@ from .space import Space
 # What a default run aims for. Draws are cheap, so it asks more than `reliable` does.
 AIM_ESS = 2000
 AIM_MCSE_SD = 0.02  # as a share of the sd
-FIRST_DRAWS, MAX_DRAWS = 10_000, 640_000
-PILOTS, PILOT_DRAWS = 4, 200  # the draws are for each parameter, counting at least five
+FIRST_DRAWS, GROWTH, MAX_DRAWS = 10_000, 4, 640_000
+PILOTS, PILOT_DRAWS, DRAWS_EACH = (
+    4,
+    1000,
+    200,
+)  # in each: that many, or this many for each parameter
 
 
 def importance(
@@ -60,17 +64,18 @@ def importance(
         )
     q = Proposal(peaks)
     for _ in range(PILOTS):
-        q.adapt(PILOT_DRAWS * max(space.size, 5), rng)
+        q.adapt(q.posterior(max(PILOT_DRAWS, DRAWS_EACH * space.size), rng))
     while True:
         result = q.posterior(count, rng)
         if draws is not None or not (fault := _shortfall(result)):
             return result
-        if (count := 4 * count) > min(MAX_DRAWS, inputs.MAX_NUMBERS / space.size):
+        if (count := GROWTH * count) > min(MAX_DRAWS, inputs.MAX_NUMBERS / space.size):
             raise InferenceError(
-                f"The weights are not reliable after {count // 4:,} draws: {fault}. Try bh.hmc or "
+                f"The weights are not reliable after {len(result.draws):,} draws: {fault}. Try bh.hmc or "
                 "bh.metropolis, which need no proposal that fits the whole posterior.",
                 result,
             )
+        q.adapt(result)
 
 
 def _shortfall(result: Weighted) -> str:

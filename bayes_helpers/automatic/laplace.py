@@ -13,12 +13,14 @@ from ..inputs import Array
 from ..model import Model
 from ..posterior import InferenceError
 from .gaussian import Fitted
-from .probing import find_break
+from .probing import PAIRS, find_break
 from .search import only_peak
 from .space import Frame, Space
 
 STEPS = 0.003, 0.0003, 0.03, 0.3  # in sds. Short ones suit a curved ridge, and long ones float32
 STEADY = 0.05  # the most that the curvature may change when the step doubles
+ROUNDING = 1e-11  # of the log density, the least that a second difference must show
+BULK = 3  # sds, within which the model must not be NaN
 CHECKS = 2000  # draws, only to judge the fit by
 
 
@@ -63,8 +65,8 @@ def laplace(model: Model, *, start: ArrayLike | None = None) -> Laplace:
     space = Space(model)
     peak = only_peak(space, start)
     noise = np.random.default_rng(0).standard_normal((CHECKS, space.size))
-    space.raise_if_nan(peak.z(3 * np.vstack([np.eye(space.size), -np.eye(space.size)])))
-    rounding = np.sqrt(1e-11 * abs(space.log_density(peak.centre)))
+    space.raise_if_nan(peak.z(BULK * np.r_[np.eye(space.size), -np.eye(space.size)]), peak.centre)
+    rounding = np.sqrt(ROUNDING * abs(space.log_density(peak.centre)))
     for step in np.maximum(STEPS, rounding):
         with suppress(np.linalg.LinAlgError), np.errstate(all="ignore"):
             fit, log_evidence = expand(peak.log_density, 0 * peak.centre, step, peak.own_gradient)
@@ -76,7 +78,7 @@ def laplace(model: Model, *, start: ArrayLike | None = None) -> Laplace:
                 ratios = log_ratios(q.centre, q.factor, noise, space.log_density)
                 log_evidence += peak.log_volume
                 return Laplace.of(q, ratios, mode=space.theta(q.centre), log_evidence=log_evidence)
-    broken = find_break(space, peak.z(0 * noise[:64]), peak.z(noise[:64]))
+    broken = find_break(space, peak.z(0 * noise[:PAIRS]), peak.z(noise[:PAIRS]))
     raise InferenceError(
         f"There is no smooth mode with negative curvature at ({space.where(peak.centre)}): "
         f"the density {broken or 'has a kink or a flat top there'}. Use bh.metropolis."

@@ -1,211 +1,168 @@
 """Find where a posterior is, with no hint of its location or its units.
 
-Climb from the best of the prior's draws or, if the model cannot make any, of the points on rays
-from the origin. Then look around from that peak, and climb each hill that shows. A second peak,
+Climb to a first peak. Then look around from it, and climb each hill that shows. A second peak,
 however small, is a sign of more, so then look hard from every one. A thin spike can be missed.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
-from scipy.stats import qmc
 
 from ..inputs import Array
-from ..model import prior_quantiles
 from ..posterior import InferenceError
 from . import checks
-from .climbing import climb, measure
-from .probing import NEGLIGIBLE, Probe, fence_off, find_break, is_noise
-from .rays import Rays
-from .space import Frame, Space
+from .climbing import climb
+from .measuring import measure
+from .probing import fence_off, find_break, is_noise
+from .rays import FEWEST_STEPS, Rays
+from .space import NEGLIGIBLE, Frame, Space
+from .starts import first_starts, origin, scattered
 
 MAX_PEAKS = 32  # the search stops at this many that matter
-CLIMBS, STARTS = 8, 512  # the most that one look may lead to, and the most that it considers
-HORIZON = 1e6  # sds
 FIRST_LOOK, QUICK_LOOK, HARD_LOOK = 2**7, 2**12, 2**16  # points
-PRIOR_TAIL = 1e-9  # the draws' quantiles stay this far from 0 and 1
+THRIFT = 8  # a factor off a look that is slow, that has a prior to guide it, or that cannot help
+AXIS_STEPS = 48  # points on each ray along an axis
+CLOSE, CLEAR = 0.3, 2  # sds from a peak at which the rays of a hard and of a quick look begin
+FEW = 4  # parameters. With more, rays cannot hope to pass near a mode, and a few show its shoulder
+STARTS, CLIMBS, SHOULDERS = 512, 8, 2  # the most that one look considers, climbs, and follows up
+FIRST_STEP = 0.01  # of a climb, as a share of how far away its start was seen
+WAY_UP = np.array([0, 0.001, 0.02, 0.1, 0.3, 0.5, 0.8, 1])  # where a path is tested for a valley
+LEVEL = 1e-3  # a fall in log density that is no valley
+# A peak with a smaller share is dropped. The methods that search quickly have errors of a percent.
+SLIGHT, SLIGHT_IF_QUICK = 1e-4, 0.01
 
 
 class Search:
     """The peaks found so far, each as a frame, with their heights."""
 
     def __init__(self, space: Space) -> None:
-        self.space, self.model = space, space.model
+        self.space = space
         self.peaks: list[Frame] = []
         self.heights: list[float] = []
-        self.hard = HARD_LOOK // (1 if self.model.vectorized and not self.model.priors else 8)
 
     def run(self, thorough: bool) -> None:
-        self.climb_from(self._first_starts(self.hard // 8 if thorough else FIRST_LOOK))
-        # Beyond four dimensions rays cannot hope to pass near a mode, and a few show its shoulder.
-        quick = QUICK_LOOK // (1 if 1 < self.space.size <= 4 else 4 if self.space.size == 1 else 8)
-        rays = 0 if self.model.priors else self.hard if thorough else quick
-        self._look_from(self.that_matter()[0], rays, close=thorough)
-        if len(self.peaks) == 1:
-            return
-        self.climb_from(self._scattered(self.hard // 2), climbs=2 * CLIMBS)
-        viewed: set[int] = set()
-        while len(viewed) < MAX_PEAKS > len(peaks := self.that_matter()):
-            if not (fresh := [peak for peak in peaks if hash(peak.centre.tobytes()) not in viewed]):
-                break
-            viewed.add(hash(fresh[0].centre.tobytes()))
-            self._look_from(fresh[0], self.hard // (2 if len(viewed) <= 3 else 16), close=True)
+        model, size, view = self.space.model, self.space.size, origin(self.space)
+        hard = HARD_LOOK // (1 if model.vectorized and not model.priors else THRIFT)
+        quick = QUICK_LOOK // (1 if 1 < size <= FEW else THRIFT)
+        first, effort = (hard // THRIFT, hard) if thorough else (FIRST_LOOK, quick)
+        self.climb_from(view, first_starts(view, [first, hard]))
+        near = CLOSE if thorough or size == 1 else CLEAR
+        self._look_from(self.that_matter()[0], near, 0 if model.priors else effort)
+        if len(self.peaks) > 1 and not step_between(self.that_matter()):
+            self._look_everywhere(hard)
 
-    def that_matter(self, negligible: float = 1e-4) -> list[Frame]:
+    def _look_everywhere(self, effort: int) -> None:
+        """Scatter points among the peaks, and then look from each, with less and less effort."""
+        centres, main = np.array([peak.centre for peak in self.peaks]), self.that_matter()[0]
+        reach = np.ptp(centres, axis=0) + 2 * CLEAR * main.sd
+        box = Frame(self.space, np.median(centres, axis=0), np.diag(reach))
+        self.climb_from(main, scattered(box, effort // 2), climbs=2 * CLIMBS)
+        viewed: list[Frame] = []
+        while len(viewed) < MAX_PEAKS > len(peaks := self.that_matter()):
+            if not (fresh := [p for p in peaks if not any(p is seen for seen in viewed)]):
+                break
+            viewed.append(fresh[0])
+            self._look_from(fresh[0], CLOSE, effort // (1 + len(viewed)))
+
+    def that_matter(self, slight: float = SLIGHT) -> list[Frame]:
         """Return the peaks, heaviest first, with a share of the mass or of some variance."""
         log_masses = np.add(self.heights, [peak.log_volume for peak in self.peaks])
         main = self.peaks[log_masses.argmax()]
-        spreads = [
-            np.max(((p.centre - main.centre) ** 2 + p.sd**2) / main.sd**2) for p in self.peaks
-        ]
-        kept = np.exp(log_masses - log_masses.max()) * np.maximum(spreads, 1) > negligible
+        spreads = [((p.centre - main.centre) ** 2 + p.sd**2) / main.sd**2 for p in self.peaks]
+        kept = np.exp(log_masses - log_masses.max()) * np.max(spreads, axis=1).clip(1) > slight
         return [self.peaks[k] for k in np.argsort(-log_masses, kind="stable") if kept[k]]
 
-    def climb_from(self, starts: Array, climbs: int = CLIMBS) -> None:
+    def climb_from(self, view: Frame, starts: Array, climbs: int = CLIMBS) -> None:
         """Add the peaks above those starts that are not on the slope of a known one."""
-        starts = starts[:STARTS]
-        if self.peaks:
-            tops = np.array([peak.centre for peak in self.peaks])[nearest(self.peaks, starts[:, 0])]
-            starts = starts[~self._leads_up(starts[:, 0], tops)]
+        starts = self._off_the_slopes(starts[:STARTS], self.peaks)
         for _ in range(climbs):
-            if not len(starts := starts[self.space.within(starts[:, 0])]):
+            if not len(starts := starts[self.space.within(starts)]):
                 break
-            (z, steps), starts = starts[0], starts[1:]
-            if not self.peaks:
-                checks.require_sound(self.model, self.space.theta(np.array([z, z + steps])))
-            elif fence_off(self.that_matter()[0], z):
-                continue
-            top = climb(Frame(Probe(self.space), z, np.diag(steps)))
-            if self._add(top):
-                starts = starts[~self._leads_up(starts[:, 0], top.centre)]
+            found = self._add(top := self._climb(view, starts[0]))
+            starts = self._off_the_slopes(starts[1:], self.peaks[-1:] if found else [])
         if not self.peaks:
             raise checks.grows_without_limit(self.space, top.centre)
 
+    def _look_from(self, peak: Frame, near: float, effort: int) -> None:
+        looks = [Rays.along_axes(peak, near, AXIS_STEPS if effort else FEWEST_STEPS)]
+        looks += [Rays.all_round(peak, near, effort)] if effort else []
+        for rays in looks:
+            self.climb_from(peak, rays.hills())
+            if effort and self.space.size > 2:  # in a plane, rays lie close enough to show hills
+                for z in rays.shoulders()[:SHOULDERS]:
+                    self._add(self._climb(peak, z))
+
+    def _climb(self, view: Frame, start: Array) -> Frame:
+        steps = FIRST_STEP * view.sd * (view.distance(start) or 1)
+        if not self.peaks:
+            self._require_sound(start, steps)
+        return climb(Frame(self.space, start, np.diag(steps)))
+
+    def _require_sound(self, z: Array, steps: Array) -> None:
+        checks.require_sound(self.space.model, self.space.theta(np.array([z, z + steps])))
+
     def _add(self, top: Frame) -> bool:
         """Keep a top if it is real and new, in place of any peak that was only on its slope."""
-        z, height = top.centre, float(self.space.log_density(top.centre))
-        known = np.array([peak.centre for peak in self.peaks]).reshape(-1, len(z))
-        if self._leads_up(z, known).any() or is_noise(self.space, z):
+        space, z, _ = top
+        known = np.reshape([peak.centre for peak in self.peaks], (-1, space.size))
+        if self._leads_up(z, known).any() or is_noise(space, z):
             return False
         if self.peaks and fence_off(self.that_matter()[0], z):
             return False
+        height, highest = float(space.log_density(z)), max(self.heights, default=-np.inf)
         try:
             peak = measure(top)
         except InferenceError:
-            if height > max(self.heights, default=-np.inf) - NEGLIGIBLE:
+            if height > highest - NEGLIGIBLE:
                 raise
             return False
-        if height > max(self.heights, default=-np.inf):
-            checks.require_sound(
-                self.model, self.space.theta(peak.z(np.outer([0, 0.1], z * 0 + 1)))
-            )
+        if height > highest:
+            self._require_sound(z, peak.conditional_sd)
         if not self.peaks:
             checks.require_right_gradient(peak)
         kept = np.flatnonzero(~self._leads_up(known, z))
-        self.peaks = [*(self.peaks[k] for k in kept), peak._replace(space=self.space)]
+        self.peaks = [*(self.peaks[k] for k in kept), peak]
         self.heights = [*(self.heights[k] for k in kept), height]
         return True
 
-    def _first_starts(self, effort: int) -> Array:
-        for count in (effort, self.hard):  # try harder if the model is zero almost everywhere
-            if self.model.priors and len(starts := self._scattered(count)):
-                return starts[: max(CLIMBS, count // 32)]
-            rays = Rays.all_round(origin(Probe(self.space)), 1e-4, 10 * HORIZON, count)
-            near = (rays.radii < NEGLIGIBLE) & self.space.within(rays.z)
-            if count == effort and rays.heights[near].max() == -np.inf:
-                checks.require_continuous(self.space, rays.z[near][:: effort // FIRST_LOOK])
-            if len(starts := rays.hills(from_a_peak=False)):
-                return starts
-        raise checks.nowhere_possible(self.space, rays.z[self.space.within(rays.z)])
-
-    def _look_from(self, view: Frame, effort: int, close: bool) -> None:
-        near = 0.3 if close or self.space.size == 1 else 2
-        (view := view._replace(space=Probe(self.space))).space.log_density(view.centre)
-        looks = [(Rays.along_axes(view, near, HORIZON, 48 if effort else 16), 1)]
-        looks += [(Rays.all_round(view, near, HORIZON, effort), 3)] if effort else []
-        for rays, _ in looks:
-            self.climb_from(rays.hills())
-        if self.space.size <= 2 or not effort:  # in a plane, rays lie close enough to show hills
-            return
-        for z, steps in (start for rays, most in looks for start in rays.shoulders()[:most]):
-            # Most shoulders lead back to a known peak, so each gets only a short climb.
-            z = climb(Frame(Probe(self.space), z, np.diag(steps)), iterations=20).centre
-            if self.space.log_density(z) > max(self.heights) - 2 * NEGLIGIBLE:
-                self.climb_from(np.array([[z, self.that_matter()[0].conditional_sd]]))
-
-    def _scattered(self, count: int) -> Array:
-        """Return starts from the prior, or else from between the bounds and around the peaks."""
-        cube = qmc.Sobol(self.space.size, rng=0).random(count).clip(PRIOR_TAIL, 1 - PRIOR_TAIL)
-        if self.model.priors:
-            z, sd = (
-                self.space.z(prior_quantiles(self.space.model.priors, cube)),
-                origin(self.space).sd / 4,
-            )
-        else:
-            centres, sd = np.array([peak.centre for peak in self.peaks]), self.that_matter()[0].sd
-            z = np.median(centres, axis=0) + (2 * cube - 1) * (np.ptp(centres, axis=0) + 4 * sd)
-            z = np.where(np.isfinite(self.model.high - self.model.low), special.logit(cube), z)
-        heights = Probe(self.space).log_density(z)
-        best = np.argsort(-heights, kind="stable")[: min(64, np.isfinite(heights).sum())]
-        return np.stack(np.broadcast_arrays(z[best], sd), axis=1)
+    def _off_the_slopes(self, starts: Array, peaks: list[Frame]) -> Array:
+        """Return the starts that do not lead up to the nearest of these peaks."""
+        if not peaks:
+            return starts
+        nearest = np.argmin([peak.distance(starts) for peak in peaks], axis=0)
+        return starts[~self._leads_up(starts, np.array([peak.centre for peak in peaks])[nearest])]
 
     def _leads_up(self, starts: Array, tops: Array) -> np.ndarray:
         """For each start: does the straight path to its top go uphill all the way?"""
-        fractions = np.array([0, 0.001, 0.02, 0.1, 0.3, 0.5, 0.8, 1])[:, None, None]
-        heights = self.space.log_density(starts + fractions * (tops - starts))
-        return np.asarray((heights[1:] >= heights[:-1] - 1e-3).all(axis=0))
+        heights = self.space.log_density(starts + WAY_UP[:, None, None] * (tops - starts))
+        return np.asarray((heights[1:] >= heights[:-1] - LEVEL).all(axis=0))
 
 
 def find_peaks(space: Space, thorough: bool = False) -> list[Frame]:
     """Return the peaks that matter, the heaviest first."""
     (search := Search(space)).run(thorough)
-    # The methods that search quickly are those whose own errors are a percent or more.
-    return search.that_matter() if thorough else search.that_matter(negligible=0.01)
+    return search.that_matter(SLIGHT if thorough else SLIGHT_IF_QUICK)
 
 
 def only_peak(space: Space, start: ArrayLike | None) -> Frame:
     """Return the peak above `start` or, without one, the posterior's only peak."""
-    if start is None:
-        if len(peaks := find_peaks(space)) > 1:
-            ends = np.linspace(peaks[0].centre, peaks[1].centre, 17)
-            if broken := find_break(space, ends[:-1], ends[1:]):
-                raise InferenceError(
-                    f"The density {broken}, as no Gaussian does. Use bh.metropolis."
-                )
-            raise InferenceError(
-                f"{separate_modes(peaks)} One Gaussian cannot stand for both. Give start to fit "
-                "the mode near it, or use bh.grid or bh.importance."
-            )
+    if start is not None:
+        if (z := space.start(start)).ndim != 1:
+            raise ValueError(f"start must be one value of θ, but has shape {z.shape}.")
+        (search := Search(space)).climb_from(origin(space)._replace(centre=z), z[None])
+        return search.peaks[0]
+    if len(peaks := find_peaks(space)) == 1:
         return peaks[0]
-    if (z := space.start(start)).ndim != 1:
-        raise ValueError(f"start must be one value of θ, but has shape {z.shape}.")
-    (search := Search(space)).climb_from(np.array([[z, origin(space).sd / 10]]))
-    return search.peaks[0]
-
-
-def origin(space: Space) -> Frame:
-    """Return a place to begin when no peak is known: the prior's bulk, or else z = 0."""
-    if not space.model.priors:
-        return Frame(space, np.zeros(space.size), np.eye(space.size))
-    low, middle, high = space.z(
-        prior_quantiles(space.model.priors, np.outer([0.16, 0.5, 0.84], np.ones(space.size)))
+    if step := step_between(peaks):
+        raise InferenceError(f"The density {step}, as no Gaussian does. Use bh.metropolis.")
+    raise InferenceError(
+        f"{checks.separate_modes(peaks)} One Gaussian cannot stand for both. Give start to fit "
+        "the mode near it, or use bh.grid or bh.importance."
     )
-    return Frame(space, middle, np.diag(high - low) / 2)
 
 
-def nearest(peaks: list[Frame], z: Array) -> np.ndarray:
-    """For each z, shape (..., D), return the index of the peak that is fewest sds away."""
-    return np.argmin([np.sum(peak.x(z) ** 2, axis=-1) for peak in peaks], axis=0)
-
-
-def separate_modes(peaks: list[Frame]) -> str:
-    """Say where the two heaviest modes are, for an error message."""
-    space, (first, second) = peaks[0].space, peaks[:2]
-    tidy = [np.where(np.abs(p.centre) < 1e-4 * p.sd, 0, p.centre) for p in (first, second)]
-    flipped = np.isclose(tidy[0], -tidy[1], rtol=0.2) & (np.abs(tidy[0]) > first.sd)
-    places = " and near ".join(f"({space.where(z)})" for z in tidy)
-    message = f"The posterior has separate modes, near {places}."
-    if flipped.sum() == 1 and flipped.argmax() not in space.bounded:
-        name = space.model.names[int(flipped.argmax())]
-        message += f" They differ in the sign of {name}: if only one is meant, give it bounds."
-    return message
+def step_between(peaks: list[Frame]) -> str:
+    """Say where the density jumps between the first two peaks, as on the stairs of one hill."""
+    if len(peaks) == 1:
+        return ""
+    way = np.linspace(peaks[0].centre, peaks[1].centre, FEWEST_STEPS)
+    return find_break(peaks[0].space, way[:-1], way[1:])

@@ -5,9 +5,8 @@ Other widths only change the draws' weights. Where that leaves too few that coun
 moved there by tempering, as in population Monte Carlo (Cappé et al., 2008).
 """
 
-from dataclasses import replace
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import special
@@ -18,24 +17,46 @@ from ..built.widening import Widening
 from ..calls import progress
 from ..inputs import Array
 from ..model import prior_quantiles
-from ..posterior import InferenceError
-from .mixture import Mixture, quasi_noise
+from ..posterior import InferenceError, effective_size
+from .mixture import Mixture
+from .shaping import fit, quasi_noise
 from .space import Space
 
-DRAWS, PILOT = 2**13, 2**10  # quasi-random. A model that takes one θ at a time gets a quarter
+DRAWS, FEW_DRAWS, PILOT = 2**13, 2**11, 2**10  # few, for a model that takes one θ at a time
 GOOD, TEMPERED = 0.5, 150  # the ESS to stop at, as a share of the draws, and to keep in each move
-MOST_MOVES, PATIENCE = 200, 4  # in all, and once the tempering is over
+NEAR = 37  # an ESS, in a pilot, which shows that the tempering is nearly over
+MOST_MOVES, PATIENCE = 200, 4  # in all, and from then on
+COOLING = 0.6  # the power to which the weights are raised, until they are that even
+LATTICE = 3.0  # a move goes first to widths that are powers of this, which nearby widths can share
 Widths = tuple[float, ...]
 
 
-class Cloud(NamedTuple):
-    """Draws of θ, with log(likelihood / proposal) at each, and each parameter's sorted order."""
+@dataclass(frozen=True)
+class Cloud:
+    """Draws of z and θ, with log(likelihood / proposal) and the log weight that each began with."""
 
     proposal: Mixture
+    z: Array
     theta: Array
     log_ratio: Array
-    order: np.ndarray
-    ess: float
+    log_weights: Array
+
+    @cached_property
+    def ess(self) -> float:
+        return effective_size(_weights(self.log_weights))
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """What sorts each parameter, shape (D, S)."""
+        return self.theta.argsort(axis=0).T
+
+    def refitted(self) -> Mixture:
+        """Flatten the weights until enough draws count, and fit a proposal to them."""
+        log_weights = self.log_weights
+        enough = min(TEMPERED, np.isfinite(log_weights).sum() / 2)
+        while effective_size(weights := _weights(log_weights)) < enough:
+            log_weights = COOLING * log_weights
+        return fit(self.z, weights)
 
 
 class Sequence:
@@ -48,11 +69,11 @@ class Sequence:
         }
         self.space = Space(replace(model, bounds=bounds))
         self._models = {n: _first_rows(model, n) for n in counts}
-        self._noise = quasi_noise(DRAWS // (1 if model.vectorized else 4), self.space.size)
-        self._moved = lru_cache(100)(self._move)
+        self._noise = quasi_noise(DRAWS if model.vectorized else FEW_DRAWS, self.space.size)
+        self._moved = lru_cache(self._move)
         cube = qmc.Sobol(self.space.size, rng=0).random(PILOT)
         z = self.space.z(prior_quantiles(self.space.model.priors, cube))
-        proposal, self._clouds = Mixture.fit(z, np.ones(PILOT)), {}
+        proposal, self._clouds = fit(z, np.ones(PILOT)), {}
         with progress("Evaluating the model", sum(counts)) as bar:
             for n in filter(None, counts):
                 self._clouds[n] = self._settle(proposal, n, (1,) * self.space.size)
@@ -62,9 +83,9 @@ class Sequence:
     def posterior(self, n: int, widths: Widths) -> tuple[Cloud, Array]:
         """Return draws and their weights. They do not depend on what was asked for before."""
         cloud = self._clouds[n]
-        for nearby in [tuple(3.0 ** np.round(np.log(widths) / np.log(3))), widths, None]:
+        for nearby in [tuple(LATTICE ** np.round(np.emath.logn(LATTICE, widths))), widths, None]:
             weights = _weights(self._log_weights(cloud.theta, cloud.log_ratio, widths))
-            if nearby is None or ess(weights) > cloud.ess / 2:
+            if nearby is None or effective_size(weights) > cloud.ess / 2:
                 break
             cloud = self._moved(n, nearby)
         return cloud, weights
@@ -77,31 +98,25 @@ class Sequence:
         """Refit the proposal to its own weighted draws: first a few at a time, then all of them."""
         clouds, near = [], 0
         for _ in range(MOST_MOVES):
-            cloud, z, log_weights = self._draw(proposal, n, widths, PILOT)
-            near += cloud.ess > TEMPERED / 4
-            if cloud.ess > GOOD * len(z) or near > PATIENCE:
+            cloud = self._draw(proposal, n, widths, PILOT)
+            near += cloud.ess > NEAR
+            if cloud.ess > GOOD * len(cloud.z) or near > PATIENCE:
                 break
-            proposal = _refit(z, log_weights)
+            proposal = cloud.refitted()
         for _ in range(PATIENCE):
-            cloud, z, log_weights = self._draw(proposal, n, widths, DRAWS)
-            clouds.append(cloud)
-            if cloud.ess > GOOD * len(z):
+            clouds.append(cloud := self._draw(proposal, n, widths, DRAWS))
+            if cloud.ess > GOOD * len(cloud.z):
                 break
-            proposal = _refit(z, log_weights)
+            proposal = cloud.refitted()
         return max(clouds, key=lambda cloud: cloud.ess)
 
-    def _draw(
-        self, proposal: Mixture, n: int, widths: Widths, count: int
-    ) -> tuple[Cloud, Array, Array]:
-        """Return a cloud, with its draws in z and their log weights."""
-        z, log_proposal = proposal.draw(self._noise[:count])
+    def _draw(self, proposal: Mixture, n: int, widths: Widths, count: int) -> Cloud:
+        z = proposal.place(self._noise[:count])
         theta, log_jacobian, _ = self.space.transform(z)
         within = self.space.within(z)
         log_likelihood = self._models[n].term("log_likelihood", theta, within, probing=True)
-        log_ratio = log_likelihood + log_jacobian.sum(axis=1) - log_proposal
-        log_weights = self._log_weights(theta, log_ratio, widths)
-        cloud = Cloud(proposal, theta, log_ratio, theta.argsort(0).T, ess(_weights(log_weights)))
-        return cloud, z, log_weights
+        log_ratio = log_likelihood + log_jacobian.sum(axis=1) - proposal.log_density(z)
+        return Cloud(proposal, z, theta, log_ratio, self._log_weights(theta, log_ratio, widths))
 
     def _log_weights(self, theta: Array, log_ratio: Array, widths: Widths) -> Array:
         parts = zip(self.priors, theta.T, widths, strict=True)
@@ -115,21 +130,9 @@ def _first_rows(model: BuiltModel, n: int) -> BuiltModel:
     return replace(model, log_likelihood=likelihood.at(slice(n)), batch_size=size)
 
 
-def _refit(z: Array, log_weights: Array) -> Mixture:
-    """Flatten the weights until enough draws count, and fit a proposal to them."""
-    while ess(weights := _weights(log_weights)) < min(TEMPERED, np.isfinite(log_weights).sum() / 2):
-        log_weights = 0.6 * log_weights
-    return Mixture.fit(z, weights)
-
-
 def _weights(log_weights: Array) -> Array:
     if log_weights.max() == -np.inf:
         raise InferenceError(
             "The data are impossible at every θ drawn under these priors. Widen the priors."
         )
     return special.softmax(log_weights)
-
-
-def ess(weights: Array) -> float:
-    """Return the effective number of draws."""
-    return float(1 / np.sum(weights**2))

@@ -12,7 +12,10 @@ from ..inputs import Array
 from ..model import Field, Model, require_model
 
 STEP = 1e-3  # of an sd, for slopes by differences
+NEGLIGIBLE = 25  # a drop in a log density. For a Gaussian it is seven sds
 FARTHEST, DEEPEST = 1e40, 200  # limits on z, and on z as a log, such that θ² cannot overflow
+TINY = np.finfo(float).tiny
+CLEARANCE = 4  # floats between a bound and the nearest θ, which rounding must not put on it
 
 
 def to_bounded(z: Array, low: float, high: float) -> tuple[Array, Array, Array]:
@@ -42,7 +45,7 @@ class Space:
         ends = np.array([model.low, model.high])
         self.bounded = np.flatnonzero(np.isfinite(ends).any(axis=0)).tolist()
         span = np.where(np.isfinite(ends).all(axis=0), model.high - model.low, 1)
-        closest = 4 * np.spacing(np.abs(np.nan_to_num(ends, posinf=0, neginf=0))) / span
+        closest = CLEARANCE * np.spacing(np.abs(np.nan_to_num(ends, posinf=0, neginf=0))) / span
         depth = -np.log(closest.clip(np.exp(-DEEPEST)))
         self.limits = np.where(np.isfinite(ends).any(axis=0), depth, FARTHEST) * [[-1], [1]]
 
@@ -63,21 +66,18 @@ class Space:
         z = theta.copy()
         for d in self.bounded:
             gaps = theta[..., d] - self.model.low[d], self.model.high[d] - theta[..., d]
-            above, below = (np.log(np.where(np.isfinite(g), g.clip(1e-300), 1)) for g in gaps)
+            above, below = (np.log(np.where(np.isfinite(g), g.clip(TINY), 1)) for g in gaps)
             z[..., d] = above - below
         return z
 
     def start(self, theta: ArrayLike) -> Array:
         """Return z for a user's start, shape (D,) or (n, D), at which the model must be possible."""
-        theta = np.atleast_1d(inputs.numbers(theta, "start"))
+        theta, names = np.atleast_1d(inputs.numbers(theta, "start")), list(self.model.names)
         if theta.ndim > 2 or theta.shape[-1] != self.size:
-            names = list(self.model.names)
-            raise ValueError(
-                f"start needs a value for each of {names}, but has shape {theta.shape}."
-            )
+            raise ValueError(f"start needs a value for each of {names}, not shape {theta.shape}.")
         if (self.model.log_joint(theta) == -np.inf).any():
             raise ValueError("start is outside the bounds, or has a density of zero.")
-        return self.z(theta)
+        return np.clip(self.z(theta), *self.limits)
 
     def within(self, z: Array) -> np.ndarray:
         inside = (z >= self.limits[0]) & (z <= self.limits[1])
@@ -105,9 +105,13 @@ class Space:
         theta, log_jacobian, slope = self.transform(z)
         return self.model.log_joint_gradient(theta) * np.exp(log_jacobian) + slope
 
-    def raise_if_nan(self, z: Array) -> None:
-        """Raise the model's own error, if it has one at any of these points."""
-        self.model.log_joint(self.theta(z[self.within(z)]))
+    def raise_if_nan(self, z: Array, beside: Array) -> None:
+        """Raise the model's own error, if it has one at a z that the prior does not rule out."""
+        if len(z):
+            floor = self.log_prior(beside)[0].max() - NEGLIGIBLE
+            prior, theta = self.log_prior(z)
+            self.model.term("log_prior", theta, self.within(z), probing=False)
+            self.model.log_joint(theta[prior > floor])
 
     def where(self, z: Array) -> str:
         return self.model.where(self.theta(z))
@@ -144,6 +148,10 @@ class Frame(NamedTuple):
     def x(self, z: Array) -> Array:
         return (z - self.centre) @ np.linalg.inv(self.factor).T
 
+    def distance(self, z: Array) -> Array:
+        """Return how many sds each z is from the centre."""
+        return np.linalg.norm(self.x(z), axis=-1)
+
     def log_density(self, x: Array) -> Array:
         return self.space.log_density(self.z(x))
 
@@ -152,8 +160,3 @@ class Frame(NamedTuple):
         if self.space.model.gradient is None:
             return slopes(self.log_density, x, STEP)
         return self.space.gradient(self.z(x)) @ self.factor
-
-    def refitted(self, shift: Array, cov: Array, trust: float) -> "Frame":
-        """Move towards a mean and a covariance of x, by the fraction `trust`."""
-        factor = np.linalg.cholesky(trust * cov + (1 - trust) * np.eye(len(cov)))
-        return Frame(self.space, self.z(trust * shift), self.factor @ factor)

@@ -15,10 +15,11 @@ from ..model import Model
 from ..posterior import InferenceError
 from .checks import NoModeError
 from .gaussian import Fitted
-from .search import only_peak, origin
+from .search import only_peak
 from .space import Frame, Space
+from .starts import origin
 
-FIRST_DRAWS, ROUNDS = 64, 5  # each round has four times the draws of the one before
+FIRST_DRAWS, ROUNDS, GROWTH = 64, 5, 4  # each round has that many times the draws of the last
 TOLERANCE = 0.002  # on the gain in ELBO for each parameter, from one round to the next
 CHECKS = 4000  # fresh draws, for the ELBO that is reported and to judge the fit by
 
@@ -90,7 +91,7 @@ def variational(
     q = peak._replace(factor=np.diag(peak.conditional_sd)) if mean_field else peak
     with progress("Rounds of optimising the ELBO") as bar:
         for attempt in range(ROUNDS):
-            _ratios(q, noise := _even_noise(count * 4**attempt, space.size, rng))
+            _ratios(q, noise := _even_noise(count * GROWTH**attempt, space.size, rng))
             # A mean-field q is far narrower than the ridge along which its mean must travel.
             basis = np.asarray(np.linalg.solve(q.factor, peak.factor)) if mean_field else None
             best, gain = maximise_elbo(q.log_density, q.gradient, noise, mean_field, basis)
@@ -118,7 +119,7 @@ def _ratios(q: Frame, noise: Array) -> Array:
     """Return log p̃ - log q at these draws, all of which must be possible."""
     ratios = log_ratios(q.centre, q.factor, noise, q.space.log_density)
     if len(impossible := q.z(noise[ratios == -np.inf])):
-        q.space.raise_if_nan(impossible)
+        q.space.raise_if_nan(impossible, q.centre)
         raise InferenceError(
             f"The model is -inf at ({q.space.where(impossible[0])}), where a Gaussian has mass, so "
             "the ELBO is -inf. Give bounds if that parameter has any, or else use bh.metropolis."

@@ -9,7 +9,7 @@ from scipy import ndimage, special
 
 from ..approximate.grid import Grid
 from ..inputs import Array
-from ..posterior import Draws, Gaussian, Posterior, moments
+from ..posterior import Draws, Gaussian, Posterior, effective_size, moments
 
 MASSES = np.array([0.95, 0.5])  # enclosed by the outer and the inner outline
 DRAWS = 40_000  # taken from a result that has none of its own
@@ -77,7 +77,7 @@ def smooth(x: Array, weights: Array) -> tuple[Array, Array]:
     evenness = np.clip(1.7 * sd / max(middle_60, sd), 0.55, 1)  # 1 for a Gaussian
     # Bin and smooth in u, which follows x within `reach` of the median, and its logarithm beyond.
     reach = max(3 * sd, middle_90 / 2)
-    bandwidth = 1.2 * evenness * sd / reach * np.sum(weights**2) ** (1 / 6)
+    bandwidth = 1.2 * evenness * sd / reach * effective_size(weights) ** (-1 / 6)
     low, high = np.arcsinh((q[[0, -1]] - median) / reach)
     u = np.linspace(low, high + 1e-9, int(np.clip(5 * (high - low) / bandwidth, 30, 600)))
     edges = median + reach * np.sinh(u)
@@ -103,7 +103,7 @@ def outlines(result: Posterior, places: list[int]) -> Outlines:
     x = (draws - mean) @ np.linalg.inv(factor).T
     box = np.quantile(x, [0.001, 0.999], axis=0, weights=weights, method="inverted_cdf").T
     mass, *edges = np.histogram2d(x[:, 0], x[:, 1], 80, box, weights=weights)
-    count = len(x) if weights is None else 1 / np.sum(weights**2)
+    count = len(x) if weights is None else effective_size(weights)
     blur = [1.3 * count ** (-1 / 6) / (e[1] - e[0]) for e in edges]  # Scott's rule, widened
     mass /= len(x) if weights is None else 1
     midpoints = [(e[1:] + e[:-1]) / 2 for e in edges]

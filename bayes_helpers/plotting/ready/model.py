@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from ...automatic.sequence import Sequence, ess
+from ...automatic.sequence import Sequence
 from ...built.model import BuiltModel
+from ...built.widening import Widening
 from ...inputs import Array
-from ...posterior import round_like
+from ...posterior import effective_size, round_like
 from .. import estimates, marks
 from ..controls import count_slider, select_slider
 from ..explorer import Explorer, explore
@@ -76,26 +77,28 @@ def draw_model(
     factors = tuple(widths[f"width_{name}"] for name in names)
     marginals, effective = _marginals(sequence, N, factors)
     for d, (curve, (low, middle, high)) in enumerate(marginals):
-        prior, factor = sequence.priors[d], factors[d]
-        left, right = np.transpose([ax.get_xlim() for ax in axes[2 * d : 2 * d + 2]])
-        views = np.linspace(left, right, 30)
-        edges = np.add.outer(prior.support(factor), 1e-4 * np.ptp(views[:, 0]) * np.array([-1, 1]))
-        x = np.r_[prior.stretch(knots[d][::2], factor), views.ravel(), edges.ravel()]
-        x = np.unique(x.clip(views.min(), views.max()))
-        before = np.exp(prior.log_density(x, factor))
-        # A density may be infinite at a bound, so what counts as its peak is the first step inside.
-        inner = (
-            np.abs(np.subtract.outer(x, prior.support(factor))).min(axis=1)
-            > np.ptp(views[:, 0]) / 500
-        )
-        before = (before / (before[inner].max(initial=0) or 1)).clip(max=2)
+        pair = axes[2 * d : 2 * d + 2]
+        x, before = _prior_curve(sequence.priors[d], factors[d], knots[d], pair)
         after = (x, before) if curve is None else (curve[0], curve[1] / curve[1].max())
-        for ax in axes[2 * d : 2 * d + 2]:
+        for ax in pair:
             marks.curve(ax, after[0], after[1], "posterior", fill=True)
             marks.curve(ax, x, before, "prior")
         low, middle, high = (round_like(q, (high - low) / 2) for q in (low, middle, high))
         readout[names[d]] = f"{middle} ({low} to {high})"
     return readout | ({"rough": f"{effective:.0f} effective draws"} if effective < ROUGH else {})
+
+
+def _prior_curve(prior: Widening, factor: float, knots: Array, axes: Any) -> tuple[Array, Array]:
+    """Return points that suit the prior, its bounds and both panels, with its density at each."""
+    left, right = np.transpose([ax.get_xlim() for ax in axes])
+    views, span, bounds = np.linspace(left, right, 30), right[0] - left[0], prior.support(factor)
+    edges = np.add.outer(bounds, 1e-4 * span * np.array([-1, 1]))
+    x = np.r_[prior.stretch(knots[::2], factor), views.ravel(), edges.ravel()]
+    x = np.unique(x.clip(views.min(), views.max()))
+    density = np.exp(prior.log_density(x, factor))
+    # A density may be infinite at a bound, so what counts as its peak is the first step inside.
+    inner = np.abs(np.subtract.outer(x, bounds)).min(axis=1) > span / 500
+    return x, (density / (density[inner].max(initial=0) or 1)).clip(max=2)
 
 
 def _marginals(sequence: Sequence, n: int, widths: tuple[float, ...]) -> tuple[list[Any], float]:
@@ -108,4 +111,4 @@ def _marginals(sequence: Sequence, n: int, widths: tuple[float, ...]) -> tuple[l
         pair = x[order], weights[order]
         (x, density), quantiles = estimates.smooth(*pair), estimates.sorted_quantiles(*pair, LEVELS)
         parts.append(((np.r_[x[0], x, x[-1]], np.r_[0, density, 0]), quantiles))
-    return parts, ess(weights)
+    return parts, effective_size(weights)

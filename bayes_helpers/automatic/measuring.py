@@ -1,0 +1,62 @@
+"""Measure a peak's widths, and refuse one whose mass has no limit."""
+
+import numpy as np
+
+from ..inputs import Array
+from .checks import grows_without_limit, never_falls_off
+from .probing import Probe
+from .space import Frame, Space
+
+THINNEST = 1e-9  # a peak's width over its length. Rounding error would swamp anything less
+NARROW, VANISHING = 1e-7, 1e-60  # widths: of a spike if the peak is thin, and in any units
+WIDEST = 1e12  # for a column that has no end, so that it still shows its direction
+OUTWARD, RISE = 1000, 0.3  # a multiple of a peak's z, and a change in log density on the way to it
+LEFT = 0.05  # the most mass at the end of the space, as density × distance, over the peak's
+
+
+@np.errstate(all="ignore")
+def measure(top: Frame) -> Frame:
+    """Stretch a frame's columns to the widths of its peak, or raise if its mass has no limit."""
+    space, z, basis = top
+    height = (probe := Probe(space))(z)
+    widths = half_widths(top, probe)
+    peak = Frame(space, z, basis * widths.clip(max=WIDEST))
+    # Move each parameter alone to each end of the space, and see how much mass is left there.
+    ends = np.where(np.eye(space.size), space.limits[:, None], z)
+    log_masses = probe(ends) - height + np.log(np.abs(space.limits - z) / peak.sd).clip(0)
+    endless = log_masses > np.log(LEFT)
+    axes, lengths, _ = np.linalg.svd(peak.factor)
+    thin = np.linalg.cond(peak.factor / peak.sd[:, None]) > 1 / THINNEST  # in any units
+    spike = lengths[-1] < (NARROW if thin else VANISHING)
+    if spike and not (endless & np.isinf([space.model.low, space.model.high])).any():
+        raise grows_without_limit(space, z)
+    if endless.any():
+        raise never_falls_off(space, z, np.eye(space.size)[log_masses.max(axis=0).argmax()])
+    if thin or np.isinf(widths).any():
+        raise never_falls_off(space, z, axes[:, 0])
+    if _levels_off(space, z, probe):
+        raise never_falls_off(space, z, z)
+    return peak
+
+
+def _levels_off(space: Space, z: Array, probe: Probe) -> bool:
+    """Does the density rise from the origin to z and stay there, as when two classes separate?"""
+    ray = np.outer([0, 1, OUTWARD], z)
+    (origin, top, beyond), priors = probe(ray), space.log_prior(ray)[0]
+    return bool(-np.inf < origin < top - RISE < beyond and priors[2] >= priors[1])
+
+
+def half_widths(frame: Frame, probe: Probe) -> Array:
+    """Return how many of each column one can go, on its longer side, before the log drops by 1.
+
+    It is a power of two, and for a Gaussian about one sd. It is inf if the space ends first.
+    """
+    space, z, basis = frame
+    steps, floor = np.vstack([basis.T, -basis.T]), probe(z) - 1
+    widths = np.ones((len(steps), 1))
+    while (short := probe(z + 2 * widths * steps) > floor).any():
+        widths[short] *= 2
+    endless = (widths[:, 0] > 1) & ~space.within(z + 2 * widths * steps)
+    while (long := (probe(z + widths * steps) < floor) & (widths[:, 0] > VANISHING)).any():
+        widths[long] /= 2
+    return np.where(endless, np.inf, widths[:, 0]).reshape(2, -1).max(axis=0)
