@@ -133,6 +133,32 @@ def test_a_base_rate_of_zero_survives_a_positive_test():
     assert found["screening"].readout[ILL] == "0.0%"
 
 
+def test_with_no_tosses_the_prior_stands_and_neither_model_wins():
+    found = with_change(1, "k, N = 8, 10", "k, N = 0, 0")
+    assert_allclose(found["coin_posterior"], found["coin_prior"])
+    assert found["shapes"] == ["peaks at 0.5", "is flat", "peaks at 0.5"]
+    models = with_change(1, "heads, trials = 12, 20", "heads, trials = 0, 0")["models"]
+    models.set(k=1)
+    assert_allclose(models.readout[FACTOR], 1)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("base_rate = 0.01 ", "base_rate = 5 ", "Shares run from 0 to 1"),
+        ("k, N = 8, 10", "k, N = 8, 5", "k must be"),
+        ("noise_variance = 0.5", "noise_variance = 0", "variance must be above"),
+        ("reading = 6", "reading = 60", "rounds to zero"),
+        ("= 12, 20", "= 25, 20", "heads must be"),
+        ("= 0.7, 30", "= 0.7, 0", "at least one toss"),
+        ("inspected = 1, 8", "inspected = 1.5, 8", "faulty must be"),
+    ],
+)
+def test_an_impossible_number_stops_the_run_with_its_cause(old, new, cause):
+    with pytest.raises(AssertionError, match=cause):
+        with_change(1, old, new)
+
+
 @pytest.mark.parametrize(
     ("name", "answer", "hint"),
     [

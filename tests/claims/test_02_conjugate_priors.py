@@ -128,6 +128,25 @@ def test_the_euro_explorer_follows_changed_spins():
     assert_allclose(found["euro_priors"].readout[FACTOR], expected)
 
 
+def test_a_vague_prior_leaves_the_measurements_in_plain_view():
+    found = with_change(2, "m, prior_variance = 0, 0.5", "m, prior_variance = 0, 1000")
+    assert np.ptp(found["y"]) > np.ptp(found["view"]) / 4
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("= 0.3, 20", "= 0, 20", "both a and b"),
+        ("trials = 3, 5", "trials = 6, 5", "successes must be"),
+        ("= 140, 250", "= 140, 100", "heads must be"),
+        ("noise_variance = 2, 1", "noise_variance = 2, 0", "variance must be above"),
+    ],
+)
+def test_an_impossible_number_stops_the_run_with_its_cause(old, new, cause):
+    with pytest.raises(AssertionError, match=cause):
+        with_change(2, old, new)
+
+
 @pytest.mark.parametrize(
     ("name", "answer", "hint"),
     [

@@ -51,7 +51,7 @@ def test_too_little_noise_leaves_most_points_outside_the_band():
 def test_a_point_dragged_to_the_top_widens_the_posterior_only_if_the_noise_is_unknown(k):
     found = variables(3)
     X, y = found["X"][:10], found["y"][:10]
-    moved = np.where(np.arange(10) == k, found["top"], y)
+    moved = np.where(np.arange(10) == k, found["data_space"]["ylim"][1], y)
     before, after = readouts("line", dict(N=10), dict(points=np.c_[X[:, 1], moved]))
     assert after["intercept"] != before["intercept"]
     assert after["slope"].split("±")[1] == before["slope"].split("±")[1]
@@ -142,6 +142,35 @@ def test_the_map_of_the_evidence_follows_the_number_of_bumps():
     X = np.exp(-((found["x_wavy"][:, None] - np.linspace(-1, 1, 4)) ** 2) / (2 * 0.3**2))
     expected = stats.multivariate_normal(cov=5 * X @ X.T + 0.3 * np.eye(20)).logpdf(found["y_wavy"])
     assert_allclose(found["variances"].readout["log evidence"], expected)
+
+
+def test_with_no_data_the_posterior_is_the_prior():
+    found = with_change(3, "N = 50", "N = 0")
+    assert_allclose(found["Sigma"], found["S"])
+    assert not found["counts"].any()
+    for name in ["line", "unknown_noise"]:
+        before = found[name].readout
+        found[name].set(N=1)
+        assert found[name].readout == before
+
+
+def test_a_vague_prior_leaves_the_data_in_plain_view():
+    found = with_change(3, "prior_variance = 1.0", "prior_variance = 100")
+    assert np.ptp(found["y"]) > np.ptp(found["data_space"]["ylim"]) / 4
+    assert np.abs(found["prior_draws"]).max() < found["all_weights"]["xlim"][1]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("prior_variance = 1.0", "prior_variance = 0", "variance must be above"),
+        ("N = 50", "N = 50.5", "N must be a whole number"),
+        ("= 0.8, 1.2, 0.05", "= -1, 1.2, 0.05", "S has no inverse"),
+    ],
+)
+def test_an_impossible_number_stops_the_run_with_its_cause(old, new, cause):
+    with pytest.raises(AssertionError, match=cause):
+        with_change(3, old, new)
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,23 @@ def test_the_explorer_follows_the_launch_temperature():
     assert found["challenger"].readout["risk per ring at 36 °F"] == f"{by_hand:.0%}"
 
 
+def test_the_grid_and_the_exact_answer_share_a_changed_prior():
+    found = with_change(4, "prior_a, prior_b = 2, 2", "prior_a, prior_b = 2, 5")
+    assert_allclose([found["theta"] @ found["mass"], *found["exact_coin"].mean], 4 / 17, rtol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("K = 10", "K = 2.5", "K must be a whole number"),
+        ("shuttle_prior_variance = 10", "shuttle_prior_variance = 0", "0.01 or more"),
+    ],
+)
+def test_an_impossible_number_stops_the_run_with_its_cause(old, new, cause):
+    with pytest.raises(AssertionError, match=cause):
+        with_change(4, old, new)
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "hint"),
     [

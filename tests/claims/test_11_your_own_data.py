@@ -69,3 +69,12 @@ def test_a_height_for_each_species_beats_the_line_and_the_curve():
     line, curve = (log_evidence(np.vander(x, size)) for size in (2, 3))
     assert_allclose(curve - line, found["gain"], atol=0.1)
     assert log_evidence(np.column_stack([species, x])) > curve + 3
+
+
+def test_a_true_or_false_predictor_runs_as_far_as_the_curve(tmp_path):
+    treated = np.arange(40) % 2 == 1
+    mass = 3 * treated + np.random.default_rng(0).normal(size=40)
+    lines = ["flipper_length_mm,body_mass_g", *map("{},{}".format, treated, mass)]
+    (path := tmp_path / "mine.csv").write_text("\n".join(lines))
+    with pytest.raises(AssertionError, match="A curve needs three values of x"):
+        with_change(11, 'bh.datasets.path("penguins")', repr(str(path)))
