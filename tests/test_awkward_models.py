@@ -161,3 +161,54 @@ def test_a_second_mode_too_light_to_show_in_any_summary_is_no_obstacle():
     model = bh.Model(lambda t: 0.0, log_density, ["a"])
     assert_allclose(bh.laplace(model).sd, 1, rtol=1e-4)
     assert_allclose(bh.grid(model).cov, 1 + 1e-5 * 12**2, rtol=1e-4)
+
+
+@pytest.mark.parametrize("method", [bh.grid, partial(bh.metropolis, rng=0)])
+def test_a_narrow_peak_at_a_julian_date_is_not_taken_for_rounding_error(method):
+    day, hours = 2459000.5, np.linspace(-0.1, 0.1, 200)
+
+    def flux(t0, x):
+        return 1 - 0.01 * np.exp(-(((x - t0) / 0.003) ** 2) / 2)
+
+    y = flux(0.03, hours) + np.random.default_rng(0).normal(0, 0.001, 200)
+    (best,), ((variance,),) = optimize.curve_fit(
+        lambda x, t0: flux(t0, x), hours, y, 0.03, sigma=0.001, absolute_sigma=True
+    )
+    priors, data = dict(t0=stats.norm(day, 0.05)), dict(x=day + hours, y=y)
+    result = method(bh.build_model(priors, lambda t0, x: stats.norm(flux(t0, x), 0.001), data, "y"))
+    assert_allclose((result.mean - day - best) / np.sqrt(variance), 0, atol=0.13)
+
+
+def test_sds_that_differ_by_thirty_powers_of_ten_make_no_spike():
+    f = np.linspace(5e14, 9e14, 12)
+    y = 6.6e-34 * f + np.random.default_rng(0).normal(0, 2e-20, 12)
+    priors = dict(h=stats.norm(0, 1e-32), s=stats.halfnorm(0, 1e-19))
+    model = bh.build_model(priors, lambda h, s, f: stats.norm(h * f, s), dict(f=f, y=y), "y")
+    assert_allclose(bh.laplace(model).mode[0], f @ y / (f @ f), rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_regression_in_float32_has_one_mode(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(20_000, 2)).astype(np.float32)
+    y = (X @ [1, 2] + rng.normal(size=20_000)).astype(np.float32)
+
+    def log_likelihood(t):
+        w, s = t[..., :2].astype(np.float32), t[..., 2:].astype(np.float32)
+        return (-(((y - w @ X.T) / s) ** 2) / 2 - np.log(s)).sum(-1)
+
+    model = bh.Model(lambda t: 0.0, log_likelihood, [*"abs"], {"s": (0, None)}, vectorized=True)
+    exact = bh.regression_with_unknown_noise(X, y)
+    assert_allclose((bh.laplace(model).mean[:2] - exact.mean) / exact.sd, 0, atol=0.1)
+
+
+def test_a_flat_prior_is_accepted_if_what_it_leaves_far_out_is_beyond_all_reach():
+    x = np.linspace(0, 5, 12)
+    y = 3 * np.exp(-0.7 * x) + np.random.default_rng(1).normal(0, 0.3, 12)
+    best, _ = optimize.curve_fit(lambda x, size, k: size * np.exp(-k * x), x, y)
+
+    def log_likelihood(t):
+        return bh.log_normal(y, t[..., :1] * np.exp(-t[..., 1:] * x), 0.09).sum(-1)
+
+    model = bh.Model(lambda t: 0.0, log_likelihood, ["size", "k"], vectorized=True)
+    assert_allclose(bh.laplace(model).mode, best, rtol=1e-4)

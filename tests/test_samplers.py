@@ -162,6 +162,7 @@ def test_importance_sampling_finds_the_posterior_and_the_evidence(case):
 def test_importance_sampling_weighs_separate_modes():
     result = bh.importance(bh.examples.two_modes(100), rng=0)
     assert_allclose(np.mean(result.sample(20_000, rng=0)[:, 0] > 0), 0.7, atol=0.025)
+    assert_allclose(np.mean(result.draws[:1000, 0] > 0), 0.5, atol=4 * 0.016)  # in no order
 
 
 @each_chain_sampler

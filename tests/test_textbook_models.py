@@ -233,3 +233,49 @@ def test_the_advice_for_a_posterior_without_an_sd_works():
         bh.metropolis(model, rng=0)
     ends = bh.metropolis(model, rng=0, draws=2000).interval(0.9)[0]
     assert_allclose(stats.t(2, y.mean(), stats.sem(y)).cdf(ends), [0.05, 0.95], atol=4 * 0.007)
+
+
+def centred_hierarchy(y, noise_variance):
+    """Its density has no mode, as it grows without limit when the groups agree and τ shrinks."""
+
+    def log_prior(t):
+        groups = bh.log_normal(t[..., 2:], t[..., :1], t[..., 1:2] ** 2).sum(-1)
+        return groups - np.log1p(t[..., 1] ** 2 / 25)
+
+    def log_likelihood(t):
+        return bh.log_normal(y, t[..., 2:], noise_variance).sum(-1)
+
+    names = ["mu", "tau", *"abcdefgh"]
+    return bh.Model(log_prior, log_likelihood, names, {"tau": POSITIVE}, vectorized=True)
+
+
+def test_the_chains_can_do_without_a_mode():
+    y = 3 + 2 * np.random.default_rng(8).normal(size=8)
+    mean, sd = on_a_lattice(
+        lambda t: (
+            bh.log_normal(y, t[:, :1], 1 + t[:, 1:] ** 2).sum(-1) - np.log1p(t[:, 1] ** 2 / 25)
+        ),
+        np.linspace(-12, 18, 300),
+        np.arange(0.02, 30, 0.04),
+    )
+    result = bh.metropolis(centred_hierarchy(y, 1), rng=1)
+    assert_allclose((result.mean[:2] - mean) / sd, 0, atol=4 / np.sqrt(result.ess))
+
+
+def test_vi_without_a_mode_begins_at_the_start_that_is_given():
+    y = 500 + 10 * np.random.default_rng(8).normal(size=8)
+    fit = bh.variational(centred_hierarchy(y, 100), rng=0, start=[500, 1, *np.full(8, 500)])
+    assert abs(fit.mean[0] - y.mean()) < 0.2 * fit.sd[0]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_hmc_runs_on_until_it_has_seen_the_long_tail_of_the_degrees_of_freedom(seed):
+    y = np.random.default_rng(3).standard_t(3, 40)
+    priors = dict(s=stats.halfnorm(0, 10), nu=stats.expon(1, 29))
+    model = bh.build_model(priors, lambda s, nu: stats.t(nu, 0, s), dict(y=y), "y")
+    axes = np.linspace(0.2, 4, 100), np.arange(1.1, 400, 0.2)
+    mean, sd = on_a_lattice(model.log_joint, *axes)
+    result = bh.hmc(model, rng=seed)
+    assert (
+        np.abs([result.mean - mean, result.sd - sd]) < 4 * np.array([result.mcse, result.mcse_sd])
+    ).all()

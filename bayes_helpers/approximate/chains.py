@@ -15,6 +15,7 @@ from ..posterior import Draws, read_only
 MAX_RHAT = 1.01  # Vehtari, Gelman, Simpson, Carpenter and Bürkner (2021)
 MIN_ESS = 1000  # which fixes a mean to 3% of an sd
 MAX_MCSE_SD = 0.05  # as a share of the sd
+FEWEST = 4  # draws in a chain, so that each half has a variance
 
 
 def ess(draws: ArrayLike) -> float:
@@ -44,7 +45,7 @@ def _one_quantity(draws: ArrayLike) -> Array:
 
 def _diagnose(function: Any, draws: Array, **options: Any) -> Array:
     """Apply a diagnostic. It is NaN if there are too few draws or chains to tell."""
-    if draws.shape[1] < 4 or (function == array_stats.rhat and len(draws) < 2):
+    if draws.shape[1] < FEWEST or (function == array_stats.rhat and len(draws) < 2):
         return np.full(draws.shape[2:], np.nan)
     with np.errstate(all="ignore"):  # a chain that never moved has no variance
         values = np.asarray(function(draws, chain_axis=0, draw_axis=1, **options))

@@ -15,6 +15,7 @@ from ..model import Field
 from ..posterior import InferenceError, Posterior, read_only
 
 CELLS_AT_ONCE = 2**16  # so that the midpoints of a large grid need not all be in memory
+FINE = 4001  # points at which a cumulative mass is interpolated, to read quantiles off it
 
 
 class Cuts(NamedTuple):
@@ -126,7 +127,7 @@ class Grid(Posterior):
             below = np.r_[0, np.cumsum(mass)[:-1] + np.diff(mass) / 24, 1]
             below = np.maximum.accumulate(below.clip(0, 1)).round(14)
             index = np.arange(len(edges))
-            fine = np.linspace(0, len(mass), max(len(edges), 4001))
+            fine = np.linspace(0, len(mass), max(len(edges), FINE))
             position = np.interp(
                 levels, np.maximum.accumulate(CubicSpline(index, below)(fine)), fine
             )

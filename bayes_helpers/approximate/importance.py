@@ -13,7 +13,8 @@ from ..model import Field
 from ..posterior import Draws, InferenceError, effective_size, moments, read_only
 
 MAX_PARETO_K = 0.7  # Vehtari, Simpson, Gelman, Yao and Gabry (2024)
-MIN_ESS = 100
+MIN_ESS, MIN_TAIL = 100, 30  # the fewest draws to average over, and to fit a tail to
+LONG_RUN, SLIGHT = 100_000, 2e-4  # draws, and a largest term that does no harm among so many
 
 
 def propose(log_density: Field, q: Any, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -38,10 +39,10 @@ def importance(log_density: Field, q: Any, n: int, rng: np.random.Generator) -> 
 def pareto_k(weights: Array) -> float:
     """Return the shape of the weights' upper tail. Above 0.7, averages of them are unreliable."""
     kept = weights[weights > 0] / weights.max()
-    if len(kept) < 30:
+    if len(kept) < MIN_TAIL:
         return np.inf
     if np.quantile(kept, 0.9) > 1 - 1e-6 or np.sum(kept > 1 - 1e-12) >= 5:
-        return -np.inf  # the weights are level at the top, so there is no tail to fit
+        return -np.inf  # the top tenth is level, or five tie for the top, so there is no tail
     with np.errstate(all="ignore"):
         k = array_stats.pareto_khat(kept[None], r_eff=1, tail="right")
     return float(np.nan_to_num(k, nan=np.inf))
@@ -76,7 +77,7 @@ class Weighted(Draws):
         # A variance is an average too, and its terms have a heavier tail than the weights.
         for terms in (self.weights, self.weights * (1 + self._squares.sum(axis=1))):
             # Pareto k ignores scale. In a very long run, a tail of tiny terms does no harm.
-            slight = len(terms) > 100_000 and terms.max() < 2e-4 * terms.sum()
+            slight = len(terms) > LONG_RUN and terms.max() < SLIGHT * terms.sum()
             if self.ess < MIN_ESS or not (slight or pareto_k(terms) < MAX_PARETO_K):
                 return False
         return True

@@ -9,13 +9,15 @@ from ..model import Field
 from ..posterior import Draws, InferenceError, moments
 from .importance import propose
 
+ROUNDING = 1e-9  # by which a bound that is exact on paper may be passed
+
 
 def rejection(
     log_density: Field, q: Any, log_bound: float, n: int, rng: np.random.Generator
 ) -> "Accepted":
     """Make `n` proposals. `log_bound` is log M, and the share that is kept is evidence / M."""
     theta, log_ratio = propose(log_density, q, n, rng)
-    if log_ratio.max() > log_bound + 1e-9:
+    if log_ratio.max() > log_bound + ROUNDING:
         raise ValueError(
             f"log_bound is {log_bound:.6g}, but the log ratio of model to proposal reaches "
             f"{log_ratio.max():.6g} at θ = {theta[log_ratio.argmax()]}. Raise log_bound, "

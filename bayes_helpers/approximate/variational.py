@@ -10,6 +10,7 @@ from ..inputs import Array
 from ..model import Field
 from ..posterior import Gaussian
 
+STOP = {"gtol": 3e-3, "ftol": 1e-5, "maxiter": 300}  # well within the error of a finite `noise`
 IMPOSSIBLE = 1e30  # stands for an infinite cost, which L-BFGS cannot back away from
 
 
@@ -51,16 +52,15 @@ def variational(
 
     def cost(unknowns: Array) -> tuple[float, Array]:
         mean, factor = unpack(unknowns)
-        elbo = log_ratios(mean, factor, noise, log_density).mean()
+        if not np.isfinite(elbo := log_ratios(mean, factor, noise, log_density).mean()):
+            return IMPOSSIBLE, np.zeros_like(unknowns)
         by_mean, by_factor = elbo_gradient(mean, factor, noise, gradient)
         by_factor[np.diag_indices(size)] *= np.diag(factor)
         slope = np.r_[by_mean @ basis, by_factor[free]]
-        if not np.isfinite([elbo, *slope]).all():
-            return IMPOSSIBLE, np.zeros_like(slope)
-        return before - elbo, -slope
+        return (before - elbo, -slope) if np.isfinite(slope).all() else (IMPOSSIBLE, 0 * unknowns)
 
-    start, options = np.zeros(size + len(free[0])), {"gtol": 3e-3, "ftol": 1e-5, "maxiter": 300}
-    best = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", options=options)
+    start = np.zeros(size + len(free[0]))
+    best = optimize.minimize(cost, start, jac=True, method="L-BFGS-B", options=STOP)
     mean, factor = unpack(best.x)
     gain = max(-best.fun, best.jac @ best.jac) if best.fun < IMPOSSIBLE else np.inf
     return Gaussian(mean, factor @ factor.T, factor), gain

@@ -9,12 +9,11 @@ from ..calls import progress
 from ..inputs import Array, Seed
 from ..model import Model
 from ..posterior import InferenceError
-from .checks import NoModeError, require_right_gradient, require_sound
-from .measuring import half_widths
-from .probing import Probe, fence_off
+from .checks import NoModeError
+from .probing import fence_off
 from .search import find_peaks
-from .space import NEGLIGIBLE, STEP, Frame, Space
-from .starts import origin
+from .space import NEGLIGIBLE, Frame, Space
+from .starts import foothold, origin
 from .stopping import until_reliable
 from .tuning import Pucks, Walkers
 
@@ -166,13 +165,9 @@ def _peaks_to_start_from(space: Space, z: Array | None) -> list[Frame]:
         try:
             return find_peaks(space)
         except NoModeError:
-            if space.log_density(z := origin(space).centre) == -np.inf:
+            if space.log_density(origin(space).centre) == -np.inf:
                 raise
-    guess = origin(space)._replace(centre=z)
-    guess = guess._replace(factor=guess.factor * half_widths(guess, Probe(space)).clip(max=1))
-    require_sound(space.model, space.theta(np.array([z, z + STEP * guess.sd])))
-    require_right_gradient(guess)
-    return [guess]
+    return [foothold(space, z)]
 
 
 def _scatter(peaks: list[Frame], chains: int, rng: np.random.Generator) -> Array:

@@ -11,7 +11,7 @@ from .space import FARTHEST, STEP, Frame, Space
 
 SAME = 1e-5  # on two answers for one θ, which may add up their terms in different orders
 TRIALS = 5  # points at which a gradient, or a failure, is looked into
-SLOPE_ERROR, ROUNDING = 0.003, 1e-12  # of a slope by differences, and of the log density itself
+SLOPE_ERROR, HEIGHT_ERROR = 0.003, 1e-12  # of a slope by differences, and of the log density itself
 TRACE = 1e-3  # of a direction or an sd: too little to mention
 
 
@@ -44,7 +44,7 @@ def require_right_gradient(peak: Frame) -> None:
     x = axes.x(peak.z(np.random.default_rng(0).normal(size=(TRIALS, peak.space.size))))
     with np.errstate(invalid="ignore"):
         given, measured = axes.gradient(x), slopes(axes.log_density, x, STEP)
-        rounding = ROUNDING * np.abs(axes.log_density(x))[:, None]
+        rounding = HEIGHT_ERROR * np.abs(axes.log_density(x))[:, None]
         right = np.abs(given - measured) < SLOPE_ERROR * (1 + np.abs(measured)) + rounding
     wrong = np.isfinite(measured) & ~right
     if wrong[:, (d := wrong.sum(axis=0).argmax())].sum() > 1:  # one point may sit on a kink
@@ -81,9 +81,9 @@ def never_falls_off(space: Space, z: Array, direction: Array) -> InferenceError:
 def grows_without_limit(space: Space, z: Array) -> NoModeError:
     """The error for a climb that ends in a spike too thin for floats."""
     return NoModeError(
-        f"There is no mode: the density grows without limit towards ({space.where(z)}). If one of "
-        "these is a scale that is shrinking to zero, write the parameters that it scales in "
-        "non-centred form, or give it a lower bound above zero."
+        f"There is no mode: the density rises into a spike too thin to compute, at ({space.where(z)}). "
+        "If one of these is a scale that is shrinking to zero, write the parameters that it scales "
+        "in non-centred form, or give it a lower bound above zero."
     )
 
 

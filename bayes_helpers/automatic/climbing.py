@@ -14,7 +14,8 @@ from .space import FARTHEST, Frame
 
 ITERATIONS, PATIENCE = 300, 12  # in all, and in which Newton's step fails
 PROGRESS = 1e-6  # the least gain in log density that counts
-STEP, ROUNDING = 0.01, 1e-9  # in sds, for differences; of the log density, the least they must show
+SPAN = 0.01  # of differences, in sds
+VISIBLE = 1e-7  # the least share of the height that they must change, to show in float32
 BENDS = 1e-4, 1e8  # limits on a curvature, so that one bad reading cannot ruin the basis
 CLIFF, RETREAT = 1e100, 30  # a curvature that means nothing, and how far the basis then shrinks
 LONG_STEPS, SHORT_STEPS = np.array([8, 2, 1, 0.4]), np.logspace(-1, -6, 6)  # of Newton's step
@@ -55,5 +56,5 @@ def climb(start: Frame) -> Frame:
 
 def _local_shape(here: Frame, probe: Probe, height: float) -> tuple[Array, Array]:
     """Return the gradient and the Hessian in x, by differences that rounding cannot swamp."""
-    step = max(STEP, np.sqrt(ROUNDING * abs(height)))
+    step = max(SPAN, np.sqrt(VISIBLE * abs(height)))
     return derivatives(lambda x: probe(here.z(x)), 0 * here.centre, step, here.own_gradient)

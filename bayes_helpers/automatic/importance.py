@@ -20,11 +20,8 @@ from .space import Space
 AIM_ESS = 2000
 AIM_MCSE_SD = 0.02  # as a share of the sd
 FIRST_DRAWS, GROWTH, MAX_DRAWS = 10_000, 4, 640_000
-PILOTS, PILOT_DRAWS, DRAWS_EACH = (
-    4,
-    1000,
-    200,
-)  # in each: that many, or this many for each parameter
+PILOTS, PILOT_DRAWS = 4, 1000
+DRAWS_EACH = 200  # for each parameter, if that makes a larger pilot
 
 
 def importance(

@@ -18,7 +18,7 @@ from .search import only_peak
 from .space import Frame, Space
 
 STEPS = 0.003, 0.0003, 0.03, 0.3  # in sds. Short ones suit a curved ridge, and long ones float32
-STEADY = 0.05  # the most that the curvature may change when the step doubles
+STEADY, SKEW = 0.05, 1 / 3  # the curvature may change by STEADY + SKEW × step when the step doubles
 ROUNDING = 1e-11  # of the log density, the least that a second difference must show
 BULK = 3  # sds, within which the model must not be NaN
 CHECKS = 2000  # draws, only to judge the fit by
@@ -73,7 +73,7 @@ def laplace(model: Model, *, start: ArrayLike | None = None) -> Laplace:
             # At a kink or a flat top, what looks like curvature depends on the step that measures it.
             slope, hessian = derivatives(peak.log_density, fit.mean, 2 * step)
             mismatch = fit.factor.T @ hessian @ fit.factor + np.eye(space.size)
-            if np.abs(np.r_[mismatch.flat, slope @ fit.factor]).max() < STEADY + step / 3:
+            if np.abs(np.r_[mismatch.flat, slope @ fit.factor]).max() < STEADY + SKEW * step:
                 q = Frame(space, peak.z(fit.mean), _triangular(peak.factor @ fit.factor))
                 ratios = log_ratios(q.centre, q.factor, noise, space.log_density)
                 log_evidence += peak.log_volume

@@ -8,10 +8,10 @@ from .probing import Probe
 from .space import Frame, Space
 
 THINNEST = 1e-9  # a peak's width over its length. Rounding error would swamp anything less
-NARROW, VANISHING = 1e-7, 1e-60  # widths: of a spike if the peak is thin, and in any units
-WIDEST = 1e12  # for a column that has no end, so that it still shows its direction
-OUTWARD, RISE = 1000, 0.3  # a multiple of a peak's z, and a change in log density on the way to it
-LEFT = 0.05  # the most mass at the end of the space, as density × distance, over the peak's
+NARROW = 1e-7  # the width below which such a thin peak is a spike, and not an endless ridge
+VANISHING = 1e-60  # a width that is below any in SI units
+FAR, LEFT = 1e12, 0.05  # sds, and the most mass that may be left there, as density × distance
+OUTWARD, RISE = [1, 10, 100, 1000], 0.3  # multiples of a peak's z; a change in log density
 
 
 @np.errstate(all="ignore")
@@ -20,14 +20,16 @@ def measure(top: Frame) -> Frame:
     space, z, basis = top
     height = (probe := Probe(space))(z)
     widths = half_widths(top, probe)
-    peak = Frame(space, z, basis * widths.clip(max=WIDEST))
-    # Move each parameter alone to each end of the space, and see how much mass is left there.
-    ends = np.where(np.eye(space.size), space.limits[:, None], z)
-    log_masses = probe(ends) - height + np.log(np.abs(space.limits - z) / peak.sd).clip(0)
-    endless = log_masses > np.log(LEFT)
+    peak = Frame(space, z, basis * widths.clip(max=FAR))
     axes, lengths, _ = np.linalg.svd(peak.factor)
-    thin = np.linalg.cond(peak.factor / peak.sd[:, None]) > 1 / THINNEST  # in any units
-    spike = lengths[-1] < (NARROW if thin else VANISHING)
+    thin = np.linalg.cond(peak.factor / peak.sd[:, None]) > 1 / THINNEST
+    spike = lengths[-1] < NARROW if thin else peak.sd.min() < VANISHING
+    # Move each parameter alone far to either side, and see how much mass is left there.
+    ends = np.clip(z + np.outer([-1, 1], FAR * peak.sd + np.abs(z)), *space.limits)
+    drops = height - probe(np.where(np.eye(space.size), ends[:, None], z))
+    log_masses = np.log(np.abs(ends - z) / peak.sd).clip(0) - drops
+    endless = log_masses > np.log(LEFT)
+    # A climb that runs off to infinity also ends too thin for floats, and is no spike.
     if spike and not (endless & np.isinf([space.model.low, space.model.high])).any():
         raise grows_without_limit(space, z)
     if endless.any():
@@ -41,9 +43,9 @@ def measure(top: Frame) -> Frame:
 
 def _levels_off(space: Space, z: Array, probe: Probe) -> bool:
     """Does the density rise from the origin to z and stay there, as when two classes separate?"""
-    ray = np.outer([0, 1, OUTWARD], z)
-    (origin, top, beyond), priors = probe(ray), space.log_prior(ray)[0]
-    return bool(-np.inf < origin < top - RISE < beyond and priors[2] >= priors[1])
+    ray = np.outer([0, *OUTWARD], z)
+    (origin, top, *beyond), priors = probe(ray), space.log_prior(ray)[0]
+    return bool(-np.inf < origin < top - RISE < min(beyond) and priors[-1] >= priors[1])
 
 
 def half_widths(frame: Frame, probe: Probe) -> Array:
@@ -57,6 +59,7 @@ def half_widths(frame: Frame, probe: Probe) -> Array:
     while (short := probe(z + 2 * widths * steps) > floor).any():
         widths[short] *= 2
     endless = (widths[:, 0] > 1) & ~space.within(z + 2 * widths * steps)
-    while (long := (probe(z + widths * steps) < floor) & (widths[:, 0] > VANISHING)).any():
+    # By now the probe may have seen so much better that it would skip z itself.
+    while (long := space.log_density(z + widths * steps) < floor)[widths[:, 0] > VANISHING].any():
         widths[long] /= 2
     return np.where(endless, np.inf, widths[:, 0]).reshape(2, -1).max(axis=0)

@@ -1,4 +1,4 @@
-"""A mixture of Student-t distributions that adapts to weighted draws (Cappé et al., 2008)."""
+"""A mixture of Student-t distributions that adapts to weighted draws."""
 
 from collections.abc import Mapping
 from functools import reduce
@@ -39,8 +39,9 @@ class Mixture(NamedTuple):
         return top + np.log(np.exp(parts - top).sum(axis=0))  # scipy's logsumexp is far slower
 
     def refitted(self, z: Array, weights: Array) -> "Mixture":
-        """Take a step of EM: move each part towards the draws that it is responsible for.
+        """Move each part towards the mean and covariance of the draws that it is responsible for.
 
+        For Gaussian parts that is a step of EM. Heavier tails come out wider, as a proposal should.
         The weights are in effective draws, and say how far to trust them over the last shape.
         """
         x = self.standardised(z)

@@ -5,7 +5,7 @@ import numpy as np
 from ..inputs import Array
 from .space import NEGLIGIBLE, Frame, Space
 
-NUDGES = 1 + 1e-9 * np.arange(-4, 5)  # factors on z
+NUDGES = 1 + 1e-13 * np.arange(-4, 5)  # factors on z: some hundreds of floats apart
 NOISE = 0.5  # in a log density, rounding error that could change an answer
 FLOAT32 = 1e-6  # of a log density, rounding error that sound code may have anywhere
 POSTS = 25  # places at which a path is tested for noise
@@ -52,8 +52,8 @@ class Probe:
 def is_noise(space: Space, z: Array) -> np.ndarray:
     """For z of shape (..., D): is the density there made of rounding error?
 
-    Sound code may subtract huge numbers at a large θ, and return anything. A real density
-    has at most one sharp corner, at the foot of a jump, among points so close together.
+    Sound code may subtract huge numbers at a large θ, and return anything. A density that
+    floats can resolve has at most one sharp corner, at the foot of a jump, among points so close.
     """
     heights = space.log_density(z[..., None, :] * NUDGES[:, None])
     corners = np.diff(heights, 2) > NOISE + FLOAT32 * np.abs(heights[..., 1:-1])

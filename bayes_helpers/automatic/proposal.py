@@ -14,7 +14,7 @@ from .space import NEGLIGIBLE, Frame
 # Each part is a Student-t, as in Gelman et al. (2013, §10.4), with a share of Cauchy halo to
 # meet the posterior's far tails, which the diagnostics could otherwise never learn of.
 TAILS = {4: 0.75, 1: 0.25}
-BLOCK, FITTED = 2**15, 2**18  # draws × parts, at a time and in a fit, to keep the arrays small
+AT_ONCE, IN_A_FIT = 2**15, 2**18  # draws × parts, to keep the arrays small
 CORE = 5  # sds, within which the model is always called, and must not be NaN
 
 
@@ -30,15 +30,16 @@ class Proposal:
     def rvs(self, size: int, random_state: np.random.Generator) -> Array:
         degrees = random_state.choice(list(TAILS), (size, 1), p=list(TAILS.values()))
         noise = random_state.normal(size=(size, self.space.size))
-        return self.mixture.place(noise / np.sqrt(random_state.chisquare(degrees) / degrees))
+        z = self.mixture.place(noise / np.sqrt(random_state.chisquare(degrees) / degrees))
+        return z[random_state.permutation(size)]
 
     def logpdf(self, z: Array) -> Array:
-        blocks = np.array_split(z, 1 + len(z) * len(self.peaks) // BLOCK)
+        blocks = np.array_split(z, 1 + len(z) * len(self.peaks) // AT_ONCE)
         return np.concatenate([self.mixture.log_density(block) for block in blocks])
 
     def adapt(self, run: Weighted) -> None:
         """Fit the parts to a run. They keep equal shares, so that no mode is lost."""
-        some = slice(None, None, 1 + len(run.draws) * len(self.peaks) // FITTED)
+        some = slice(None, None, 1 + len(run.draws) * len(self.peaks) // IN_A_FIT)
         fitted = self.mixture.refitted(self.space.z(run.draws[some]), run.weights[some] * run.ess)
         self.mixture = fitted._replace(shares=self.mixture.shares)
 

@@ -74,6 +74,7 @@ def refine(
     advice = "Use bh.hmc, or centre any predictors."
     if broken:
         seen, advice = f"the density {broken}", "Use bh.metropolis, which needs no smoothness."
+        advice += " If a parameter ends there, declare that in bounds." * ("-inf" in broken)
     raise InferenceError(
         f"No grid of up to {budget:,} cells resolves this posterior: {seen}. {advice} "
         "For a rougher answer, set ranges and points yourself."

@@ -12,7 +12,7 @@ from ..posterior import InferenceError
 from . import checks
 from .climbing import climb
 from .measuring import measure
-from .probing import fence_off, find_break, is_noise
+from .probing import FLOAT32, fence_off, find_break, is_noise
 from .rays import FEWEST_STEPS, Rays
 from .space import NEGLIGIBLE, Frame, Space
 from .starts import first_starts, origin, scattered
@@ -47,7 +47,8 @@ class Search:
         self.climb_from(view, first_starts(view, [first, hard]))
         near = CLOSE if thorough or size == 1 else CLEAR
         self._look_from(self.that_matter()[0], near, 0 if model.priors else effort)
-        if len(self.peaks) > 1 and not step_between(self.that_matter()):
+        # On a staircase every tread is a peak, and a quick search has no need to visit them all.
+        if len(self.peaks) > 1 and (thorough or not step_between(self.that_matter())):
             self._look_everywhere(hard)
 
     def _look_everywhere(self, effort: int) -> None:
@@ -134,7 +135,8 @@ class Search:
     def _leads_up(self, starts: Array, tops: Array) -> np.ndarray:
         """For each start: does the straight path to its top go uphill all the way?"""
         heights = self.space.log_density(starts + WAY_UP[:, None, None] * (tops - starts))
-        return np.asarray((heights[1:] >= heights[:-1] - LEVEL).all(axis=0))
+        level = LEVEL + FLOAT32 * np.abs(heights[-1])
+        return np.asarray((heights[1:] >= heights[:-1] - level).all(axis=0))
 
 
 def find_peaks(space: Space, thorough: bool = False) -> list[Frame]:

@@ -2,7 +2,7 @@
 
 For each number of rows, the likelihood is evaluated once, on draws that suit the priors as given.
 Other widths only change the draws' weights. Where that leaves too few that count, the proposal is
-moved there by tempering, as in population Monte Carlo (Cappé et al., 2008).
+moved there in steps, each of which refits it to its own draws, with their weights flattened.
 """
 
 from dataclasses import dataclass, replace

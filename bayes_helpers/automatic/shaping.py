@@ -12,7 +12,7 @@ DEGREES, FITTING = 6, 1000  # of freedom. In the fit, parts are Gaussian, which 
 PARTS, EM_STEPS, FITTED = 10, 7, 768  # the last is the number of draws that the fit looks at
 FAVOUR = 9  # the most extra weight that a draw gets for lying in a tail
 EDGE = 1e-9  # how near a quasi-random level may be to 0
-THINNEST, FLOATS = 1e-7, 1000  # the least width of the draws: in their sds, and in steps of a float
+FLOOR, FLOATS = 1e-7, 1000  # the least width of the draws: in their sds, and in steps of a float
 BROAD, BREADTH = 0.08, 1.3  # the share of one more part, and its width over that of all the draws
 
 
@@ -32,7 +32,7 @@ def fit(z: Array, weights: Array) -> Mixture:
     levels = (np.arange(FITTED) + 1 / 2) / FITTED
     z = z[np.searchsorted(np.cumsum(weights), levels * weights.sum())]
     centre = z.mean(axis=0)
-    floor = np.diag(THINNEST * z.std(axis=0) + FLOATS * np.spacing(np.abs(centre)))
+    floor = np.diag(FLOOR * z.std(axis=0) + FLOATS * np.spacing(np.abs(centre)))
     factor = np.linalg.qr(np.vstack([(z - centre) / np.sqrt(FITTED), floor])).R.T
     seeds = z[np.linspace(0, FITTED - 1, PARTS + 2).astype(int)[1:-1]]
     parts = Mixture(np.ones(PARTS), seeds, np.tile(factor, (PARTS, 1, 1)), {FITTING: 1})

@@ -7,9 +7,10 @@ from scipy.stats import qmc
 from ..inputs import Array
 from ..model import prior_quantiles
 from . import checks
+from .measuring import half_widths
 from .probing import Probe
 from .rays import Rays, best_first
-from .space import Frame, Space
+from .space import STEP, Frame, Space
 
 NEAREST = 1e-4  # to the origin, where its rays begin
 MODEST, ROUNDED = 25, 256  # how far out, and at how many points, θ is tried as whole numbers
@@ -24,6 +25,15 @@ def origin(space: Space) -> Frame:
     levels = np.outer(special.ndtr([-1, 0, 1]), np.ones(space.size))
     low, middle, high = space.z(prior_quantiles(space.model.priors, levels))
     return Frame(space, middle, np.diag(high - low) / 2)
+
+
+def foothold(space: Space, z: Array | None) -> Frame:
+    """Return a frame at z or at the origin, for a method that can do without a peak."""
+    guess = origin(space) if z is None else origin(space)._replace(centre=z)
+    guess = guess._replace(factor=guess.factor * half_widths(guess, Probe(space)).clip(max=1))
+    checks.require_sound(space.model, space.theta(guess.centre + np.outer([0, STEP], guess.sd)))
+    checks.require_right_gradient(guess)
+    return guess
 
 
 def first_starts(view: Frame, efforts: list[int]) -> Array:

@@ -14,6 +14,9 @@ from .probing import PAIRS, find_break
 from .space import STEP, Frame
 
 BUDGET = 40_000  # calls to the model, each for all the chains
+WARM_SHARE = 1 / 4  # of the budget for warm-up, and of a window for getting used to a new scale
+EXTRA_CALLS = 1000  # for each parameter under Metropolis, whose draws take D steps to be new
+POINTS_A_CALL = 5  # for each chain, in a gradient by differences, that count as one more call
 BLOCK = 10  # steps between looks at the progress bar, and between choices of a path's length
 FIRST_WINDOW = 8  # draws. As in Stan's warm-up, each window is twice as long as the one before
 MEMORY = 10  # draws for each parameter that the last scale is worth
@@ -22,6 +25,7 @@ HOPELESS = 0.001  # a chance of acceptance
 # HMC's paths last about π/2, a quarter of an orbit, in which a standard Gaussian forgets its start.
 TIMES, MAX_LEAPS = (1, 2.2), 64
 JITTER = 0.35  # so that a chain does not stick where the usual step is too long
+SUSPECT = 1 / 4  # of the usual step. One that tunes to less may have met a break in the density
 ROUGH_AIM, ROUGH_FORCE = 0.5, 2  # HMC's acceptance rate and largest force, where the density breaks
 
 
@@ -57,7 +61,7 @@ class Walkers:
         # The best for a Gaussian, from Roberts, Gelman and Gilks (1997).
         self.step_size = self.usual_step = 2.38 / np.sqrt(size)
         self.aims: tuple[float, ...] = (0.234 + 0.2 / size,)  # acceptance rates
-        self.thin, self.budget = size, BUDGET + 1000 * size  # a draw takes D steps to be new
+        self.thin, self.budget = size, BUDGET + EXTRA_CALLS * size
 
     def _steps(self, count: int) -> list[Move]:
         self.calls += count
@@ -88,7 +92,10 @@ class Walkers:
         return Segment(self.frame.z(x), accepted, divergent)
 
     def _adapt(self, probability: Array, aim: float, steps: int) -> None:
-        """Apply Robbins and Monro's rule to the log of the step size."""
+        """Nudge the log of the step size towards the aim, less and less as a window goes on.
+
+        An aim near 1 leaves little room above it, so there a small gap counts for more.
+        """
         self.step_size *= np.exp((probability.mean() - aim) / np.sqrt(steps * (1 - aim)))
         # A chain that began on a steep wall needs shorter steps to get off it.
         self.caution = np.where(probability[:, None] < HOPELESS, self.caution / 2, 1)
@@ -96,11 +103,11 @@ class Walkers:
     def warm_up(self, aim: float, steps: int | None = None) -> None:
         """Tune for exactly `steps`, or until the scale settles. End on the step size alone."""
         window, thin = FIRST_WINDOW, self.thin if steps is None else 1
-        left, limit = np.inf if steps is None else steps, self.calls + self.budget / 4
+        left, limit = np.inf if steps is None else steps, self.calls + WARM_SHARE * self.budget
         while left >= 2 * window:
             settled = self._learn_scale(self.advance(window, thin, self._aim(aim)).z)
             if steps is None and ((settled and window > FIRST_WINDOW) or self.calls > limit):
-                left = max(FIRST_WINDOW, window // 4)
+                left = max(FIRST_WINDOW, int(WARM_SHARE * window))
                 break
             left, window = left - window, 2 * window
         self.advance(int(left), thin, self._aim(aim))
@@ -111,7 +118,7 @@ class Walkers:
 
     def _learn_scale(self, z: Array) -> bool:
         """Refit the frame to the later draws of all the chains. Say if that changed little."""
-        x, size = self.frame.x(z[len(z) // 4 :]), self.space.size
+        x, size = self.frame.x(z[int(WARM_SHARE * len(z)) :]), self.space.size
         (shift, cov), trust = moments(x), x[..., 0].size / (x[..., 0].size + MEMORY * size)
         change = np.linalg.cholesky(trust * cov + (1 - trust) * np.eye(size))
         frame = Frame(self.space, self.frame.z(trust * shift), self.frame.factor @ change)
@@ -155,7 +162,9 @@ class Pucks(Walkers):
     name = "HMC"
 
     def _choose_settings(self, size: int) -> None:
-        self.step_size = self.usual_step = 1.3 / size**0.25  # Beskos et al. (2013)
+        self.step_size = self.usual_step = (
+            1.3 / size**0.25
+        )  # the power is from Beskos et al. (2013)
         self.aims = 0.8, 0.95, 0.99  # as Stan advises, the next is tried after a divergence
         self.thin, self.budget = 1, BUDGET
         self._latest: tuple[Array | None, Array] = None, np.empty(0)
@@ -168,7 +177,7 @@ class Pucks(Walkers):
         return hmc(self._log_density, self._gradient, self.state, *settings)
 
     def _aim(self, aim: float) -> float:
-        if not self.rough and (self.step_size < self.usual_step / 4 or aim > self.aims[0]):
+        if not self.rough and (self.step_size < SUSPECT * self.usual_step or aim > self.aims[0]):
             self.look_for_break()
         return ROUGH_AIM if self.rough else aim
 
@@ -183,7 +192,7 @@ class Pucks(Walkers):
             self.calls, slope = self.calls + 1, self.frame.gradient(x)
         else:  # one-sided differences are good enough to steer by, and include the value itself
             values = self.frame.log_density(x[:, None] + STEP * np.eye(size + 1, size, -1))
-            self.calls, self._latest = self.calls + 1 + size // 5, (x, values[:, 0])
+            self.calls, self._latest = self.calls + 1 + size // POINTS_A_CALL, (x, values[:, 0])
             slope = (values[:, 1:] - values[:, :1]) / STEP
         slope = np.where(np.isfinite(slope), slope, 0)  # coast through impossible places
         return slope.clip(-ROUGH_FORCE, ROUGH_FORCE) if self.rough else slope

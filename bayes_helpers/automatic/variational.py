@@ -17,9 +17,10 @@ from .checks import NoModeError
 from .gaussian import Fitted
 from .search import only_peak
 from .space import Frame, Space
-from .starts import origin
+from .starts import foothold
 
 FIRST_DRAWS, ROUNDS, GROWTH = 64, 5, 4  # each round has that many times the draws of the last
+DRAWS_EACH = 4  # the least for each parameter, so that the draws span every direction
 TOLERANCE = 0.002  # on the gain in ELBO for each parameter, from one round to the next
 CHECKS = 4000  # fresh draws, for the ELBO that is reported and to judge the fit by
 
@@ -83,11 +84,11 @@ def variational(
         raise ValueError(f'family must be "full" or "mean-field", but is {family!r}.')
     space, rng, mean_field = Space(model), inputs.generator(rng), family == "mean-field"
     least = inputs.draws(FIRST_DRAWS if draws is None else draws, "draws", 2 * space.size)
-    count = 2 ** int(np.ceil(np.log2(max(least, 4 * space.size))))
+    count = 2 ** int(np.ceil(np.log2(max(least, DRAWS_EACH * space.size))))
     try:
         peak = only_peak(space, start)
     except NoModeError:  # the ELBO has a maximum even where the density has none
-        peak = origin(space)
+        peak = foothold(space, None if start is None else space.start(start))
     q = peak._replace(factor=np.diag(peak.conditional_sd)) if mean_field else peak
     with progress("Rounds of optimising the ELBO") as bar:
         for attempt in range(ROUNDS):

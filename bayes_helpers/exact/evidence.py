@@ -16,9 +16,7 @@ from .regression import Regression, condition
 # The scan over log(σ_w²/σ²) starts where the weights explain e⁻²⁵ of the noise variance, and ends
 # where the noise is e⁻⁸⁰ of the weakest signal, which is below rounding error.
 BELOW, ABOVE, STEP = 25, 80, 0.25
-WEAKEST = (
-    1e-60  # singular value that the scan follows, relative to the largest: exp must not overflow
-)
+WEAKEST = 1e-60  # singular value that the scan follows, over the largest: exp must not overflow
 TIE = 1e-9  # in -2 log evidence: an end of the scan that is this close to the best counts as best
 NO_NOISE = (
     "The evidence is highest at noise_variance = 0: X can fit y exactly. "
