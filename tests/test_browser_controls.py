@@ -178,3 +178,13 @@ class TestOneServer:
             swipe(at(view, 0, 0.2, 0.05), at(view, 0, 0.2, 0.9))
             assert len(value(view, "points")) == 2
             assert view.bounding_box()["y"] < top - 40
+
+
+def test_a_start_between_two_steps_is_not_rounded(tmp_path):
+    log, fine = 'log_slider("rate", 0.001, 0.5, 0.01)', 'slider("rate", 0.5, 1, 0.999, step=0.01)'
+    write(tmp_path, EXPLORER.replace(log, fine))
+    with jupyterlab(tmp_path, settings=PLAIN) as opener, opener("one.ipynb") as page:
+        view = run(page)
+        assert value(view, "rate") == 0.999
+        view.locator(".noUi-handle").first.press("ArrowLeft")
+        expect(view).to_contain_text("rate 0.99 ")

@@ -291,3 +291,10 @@ def test_a_likelihood_may_change_its_columns_fail_at_some_theta_and_read_a_closu
     sd = 10
     expected = stats.norm.logpdf(TABLE["y"], 4 * TABLE["x"]).sum()
     assert_allclose(model.log_likelihood(np.array([4.0])), expected)
+
+
+def test_new_rows_of_the_wrong_shape_are_named():
+    data = dict(x=[1, 2, 3], y=[2, 4, 7])
+    model = bh.build_model(dict(b=stats.norm()), lambda b, x: stats.norm(b * x), data, "y")
+    with pytest.raises(ValueError, match=r"'x' has shape \(1, 2\)"):
+        model.simulate(5, data=dict(x=[[190, 200]]))

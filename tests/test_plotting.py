@@ -113,8 +113,8 @@ def test_a_log_slider_stops_at_round_numbers():
         (lambda: make().set(level=9), "level must be a whole number from 0 to 3"),
         (lambda: make().set(level=1.5), "level must be a whole number"),
         (lambda: make().set(other=1), "'other' is not one of the controls"),
-        (lambda: bp.slider("a", 0, 1, 2), "value must lie between"),
-        (lambda: bp.log_slider("a", 0, 1, 1), "low must be above zero"),
+        (lambda: bp.slider("a", 0, 1, 2), "'a' must lie between"),
+        (lambda: bp.log_slider("a", 0, 1, 1), "low end of 'a' must be above zero"),
         (lambda: bp.curve(bp.figure({})[1], [0], [0], "priors"), "role must be one of"),
     ],
 )

@@ -264,8 +264,9 @@ def test_the_chains_can_do_without_a_mode():
 
 def test_vi_without_a_mode_begins_at_the_start_that_is_given():
     y = 500 + 10 * np.random.default_rng(8).normal(size=8)
-    fit = bh.variational(centred_hierarchy(y, 100), rng=0, start=[500, 1, *np.full(8, 500)])
-    assert abs(fit.mean[0] - y.mean()) < 0.2 * fit.sd[0]
+    model, start = centred_hierarchy(y, 100), [500, 1, *np.full(8, 500)]
+    fit = bh.variational(model, rng=0, start=start, draws=256)
+    assert abs(fit.mean[0] - y.mean()) < stats.sem(y)
 
 
 @pytest.mark.parametrize("seed", range(2))

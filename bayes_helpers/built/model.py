@@ -80,6 +80,12 @@ class BuiltModel(Model):
                 "beforehand, and pass every column through data."
             )
         new = columns.read(data, old.columns or columns.header(data)[:1])
+        for name, column in old.columns.items():
+            if new[name].shape[1:] != column.shape[1:]:
+                raise ValueError(
+                    f"Column {name!r} has shape {new[name].shape}, but its rows must be like those "
+                    f"of the model's own, which has shape {column.shape}."
+                )
         rows = len(next(iter(new.values()), old.y))
         alike = {name: new[name].astype(column.dtype) for name, column in old.columns.items()}
         if odd := [name for name in alike if (alike[name] != new[name]).any()]:

@@ -1,9 +1,10 @@
 """Describe an explorer's sliders and menus. Each explorer builds widgets of its own from them."""
 
 import copy
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -14,6 +15,7 @@ from .. import inputs
 
 # Twenty round numbers a decade, nearly evenly spaced in the logarithm.
 DECADE = [10, 11, 12, 14, 16, 18, 20, 22, 25, 28, 30, 35, 40, 45, 50, 55, 60, 70, 80, 90]
+MOST_STOPS = 10_000  # that are worth listing. Finer steps are below what a picture can show
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +91,11 @@ class Control:
         return self.stop(self.index(point[0]))
 
 
-def _check_range(low: float, high: float, value: float) -> None:
-    inputs.interval((inputs.number(low, "low"), inputs.number(high, "high")), "A slider's range")
+def _check_range(label: str, low: float, high: float, value: float) -> None:
+    ends = inputs.number(low, "low"), inputs.number(high, "high")
+    inputs.interval(ends, f"The range of {label!r}")
     if not low <= inputs.number(value, "value") <= high:
-        raise ValueError(f"value must lie between {low:g} and {high:g}, but is {value:g}.")
+        raise ValueError(f"{label!r} must lie between {low:g} and {high:g}, but is {value:g}.")
 
 
 def slider(
@@ -107,19 +110,25 @@ def slider(
     """A slider from `low` to `high` that starts at `value`. If all are ints, so are its values.
 
     The default step is 1 for ints, and otherwise a round number near a hundredth of the range.
+    A `value` between two steps becomes one more stop.
     `play` adds buttons that step through the values. With `panel`, counted from 0, the value can
     also be dragged along that panel's x axis.
     """
-    _check_range(low, high, value)
-    settings: dict[str, Any] = {"min": low, "max": high, "value": value}
+    _check_range(label, low, high, value)
     if step is not None:
         inputs.positive(step, "step")
+    settings: dict[str, Any] = {"min": low, "max": high, "value": value}
     if all(isinstance(number, Integral) for number in (low, high, value, step or 1)):
-        return Control(label, ipywidgets.IntSlider, {**settings, "step": step or 1}, play, panel)
-    step = step or float(10 ** np.round(np.log10((high - low) / 100)))
-    decimals = len(np.format_float_positional(step, precision=12).partition(".")[2])
-    settings |= {"step": step, "readout_format": f".{decimals}f"}
-    return Control(label, ipywidgets.FloatSlider, settings, play, panel)
+        control = Control(label, ipywidgets.IntSlider, {**settings, "step": step or 1}, play, panel)
+    else:
+        step = step or float(10 ** np.round(np.log10((high - low) / 100)))
+        decimals = len(np.format_float_positional(step, precision=12).partition(".")[2])
+        settings |= {"step": step, "readout_format": f".{decimals}f"}
+        control = Control(label, ipywidgets.FloatSlider, settings, play, panel)
+    if math.isclose(control.stop(control.index(value)), value) or control.count > MOST_STOPS:
+        return control
+    # The browser would round `value` to a step, and draw 1.00 for 0.999.
+    return replace(select_slider(label, sorted([*control.stops, value]), value, play), panel=panel)
 
 
 def log_slider(label: str, low: float, high: float, value: float, whole: bool = False) -> Control:
@@ -127,7 +136,7 @@ def log_slider(label: str, low: float, high: float, value: float, whole: bool = 
 
     With `whole`, its values are ints.
     """
-    _check_range(inputs.positive(low, "low"), high, value)
+    _check_range(label, inputs.positive(low, f"The low end of {label!r}"), high, value)
     powers = range(int(np.floor(np.log10(low))) - 1, int(np.log10(high)) + 1)
     stops = {float(f"{digits}e{power}") for power in powers for digits in DECADE}
     stops |= {low, high, value}
