@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import integrate, special, stats
+from scipy import integrate, optimize, special, stats
 
 import bayes_helpers as bh
 
@@ -44,6 +44,24 @@ def test_a_beta_binomial_hierarchy_whose_formula_cancels_far_out(method):
     assert_matches(METHODS[method](model), *truth)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_laplace_finds_the_one_mode_of_such_a_hierarchy_written_with_gamma_functions(seed):
+    rng = np.random.default_rng(seed)
+    k = rng.binomial(20, rng.beta(3, 12, 25))
+
+    def log_likelihood(t):
+        a, b = np.exp(t[..., :1]), np.exp(t[..., 1:])
+        above = special.gammaln(a + k) + special.gammaln(b + 20 - k) - special.gammaln(a + b + 20)
+        return np.sum(above - special.gammaln(a) - special.gammaln(b) + special.gammaln(a + b), -1)
+
+    def log_prior(t):
+        return t.sum(-1) - 2.5 * np.logaddexp(t[..., 0], t[..., 1])
+
+    model = bh.Model(log_prior, log_likelihood, ["log a", "log b"], vectorized=True)
+    best = optimize.minimize(lambda t: -model.log_joint(t), [1, 2], method="Nelder-Mead").x
+    assert_allclose(bh.laplace(model).mode, best, atol=0.01)
+
+
 def test_a_solver_is_not_called_at_rates_that_the_prior_rules_out():
     times, rates = np.arange(1.0, 9), []
     y = 3 * np.exp(-0.6 * times) + np.random.default_rng(0).normal(0, 0.05, 8)
@@ -54,12 +72,14 @@ def test_a_solver_is_not_called_at_rates_that_the_prior_rules_out():
         path = integrate.odeint(lambda u, _: -t[0] * u, 3, [0, *times])[1:, 0]
         return bh.log_normal(y, path, 0.05**2).sum()
 
-    fit = bh.laplace(bh.Model(lambda t: -t[0], log_likelihood, ["rate"], {"rate": POSITIVE}))
+    model = bh.Model(lambda t: -t[0], log_likelihood, ["rate"], {"rate": POSITIVE})
+    fit = bh.laplace(model)
     mean, sd = on_a_lattice(
         lambda t: bh.log_normal(y, 3 * np.exp(-t * times), 0.05**2).sum(-1) - t[:, 0],
         np.linspace(0.4, 0.8, 400),
     )
     assert_allclose([(fit.mean - mean) / sd, fit.sd / sd - 1], 0, atol=0.02)
+    assert_matches(bh.importance(model, rng=0, draws=3000), mean, sd)
 
 
 def change_point():
