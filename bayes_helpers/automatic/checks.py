@@ -66,8 +66,8 @@ def never_falls_off(space: Space, z: Array, direction: Array) -> InferenceError:
     unit = direction * involved / np.abs(direction).max()
     ends = np.clip(z + np.outer([-FARTHEST, FARTHEST], unit), *space.limits)
     advice = (
-        "The prior does, so the likelihood grows without limit, as it does if negated, or piles up "
-        "closer to a bound than floats can resolve."
+        "The prior does, so the likelihood grows without limit, as it does if it is negated or "
+        "fits the data exactly, or it piles up closer to a bound than floats can resolve."
     )
     if space.log_prior(ends)[0].max() > space.log_prior(z * ~involved)[0] - 1:
         advice = (
