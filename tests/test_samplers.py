@@ -238,3 +238,8 @@ except KeyboardInterrupt:
     printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert "Metropolis steps" in printed
     assert printed.endswith("interrupted\n")
+
+
+def test_a_chain_is_seldom_left_on_the_bioassays_steep_wall_to_prolong_the_run():
+    lengths = [bh.hmc(bh.examples.bioassay(), rng=seed).draws.shape[1] for seed in range(40)]
+    assert np.sum(np.greater(lengths, 500)) <= 1

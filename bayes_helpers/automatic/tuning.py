@@ -21,6 +21,7 @@ BLOCK = 10  # steps between looks at the progress bar, and between choices of a 
 FIRST_WINDOW = 8  # draws. As in Stan's warm-up, each window is twice as long as the one before
 MEMORY = 10  # draws for each parameter that the last scale is worth
 SETTLED = 1.4  # a factor on the scale. A smaller change would hardly speed the chains up
+HOPELESS = 0.001  # a chance of acceptance
 # HMC's paths last about π/2, a quarter of an orbit, in which a standard Gaussian forgets its start.
 TIMES, MAX_LEAPS = (1, 2.2), 64
 JITTER = 0.35  # so that a chain does not stick where the usual step is too long
@@ -52,6 +53,7 @@ class Walkers:
         self.n_steps = n_steps  # for HMC, if the user has fixed it
         self.calls, self.adaptive = 0, True
         self.rough = ""  # where the density breaks, if it has been seen to
+        self.caution = np.ones((len(z), 1))  # on each chain's step, in warm-up only
         self._choose_settings(self.space.size)
         self._move_to(frame, z)
 
@@ -95,6 +97,8 @@ class Walkers:
         An aim near 1 leaves little room above it, so there a small gap counts for more.
         """
         self.step_size *= np.exp((probability.mean() - aim) / np.sqrt(steps * (1 - aim)))
+        # A chain that began on a steep wall needs shorter steps to get off it.
+        self.caution = np.where(probability[:, None] < HOPELESS, self.caution / 2, 1)
 
     def warm_up(self, aim: float, steps: int | None = None) -> None:
         """Tune for exactly `steps`, or until the scale settles. End on the step size alone."""
@@ -107,6 +111,7 @@ class Walkers:
                 break
             left, window = left - window, 2 * window
         self.advance(int(left), thin, self._aim(aim))
+        self.caution[:] = 1
 
     def _aim(self, aim: float) -> float:
         return aim
@@ -167,7 +172,8 @@ class Pucks(Walkers):
     def _steps(self, count: int) -> list[Move]:
         quarter = int(np.clip(round(self.rng.uniform(*TIMES) / self.step_size), 1, MAX_LEAPS))
         leaps = self.n_steps or (1 if self.rough else quarter)
-        settings = self.step_size, leaps, count, self.rng, JITTER * self.adaptive
+        sizes = self.step_size * (1 if self.rough else self.caution)
+        settings = sizes, leaps, count, self.rng, JITTER * self.adaptive
         return hmc(self._log_density, self._gradient, self.state, *settings)
 
     def _aim(self, aim: float) -> float:
