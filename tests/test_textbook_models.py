@@ -300,3 +300,17 @@ def test_hmc_runs_on_until_it_has_seen_the_long_tail_of_the_degrees_of_freedom(s
     assert (
         np.abs([result.mean - mean, result.sd - sd]) < 4 * np.array([result.mcse, result.mcse_sd])
     ).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("method", ["grid", "importance"])
+def test_a_level_stretch_is_not_cut_short_where_rounding_error_begins(method, seed):
+    """With a flat prior on log(a + b), the likelihood levels off at that of one shared rate."""
+    k = np.random.default_rng(seed).binomial(20, 0.25, 15)
+
+    def log_likelihood(t):
+        a, b = (np.exp(t[..., 1:]) * special.expit(side * t[..., :1]) for side in (1, -1))
+        return np.sum(special.betaln(a + k, b + 20 - k) - special.betaln(a, b), axis=-1)
+
+    with pytest.raises((bh.InferenceError, ValueError), match=r"fall off|too heavy|needs bounds"):
+        METHODS[method](bh.Model(lambda t: 0.0, log_likelihood, ["u", "v"], vectorized=True))

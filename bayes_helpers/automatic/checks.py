@@ -6,12 +6,13 @@ from ..approximate.laplace import slopes
 from ..calls import HOW_TO_VECTORIZE
 from ..inputs import Array
 from ..model import Model
-from ..posterior import InferenceError
+from ..posterior import InferenceError, Posterior
 from .space import FARTHEST, STEP, Frame, Space
 
 SAME = 1e-5  # on two answers for one θ, which may add up their terms in different orders
 TRIALS = 5  # points at which a gradient, or a failure, is looked into
 SLOPE_ERROR, HEIGHT_ERROR = 0.003, 1e-12  # of a slope by differences, and of the log density itself
+CROWD, NEAR_LIMIT = 0.01, 0.1  # a share of the mass, within this share of the way to a limit
 TRACE = 1e-3  # of a direction or an sd: too little to mention
 
 
@@ -57,6 +58,14 @@ def require_right_gradient(peak: Frame) -> None:
             f"{claimed:.4g}, but log_prior + log_likelihood has slope {true:.4g}. "
             "Include the prior's term, or leave gradient out."
         )
+
+
+def require_clear_of_limits(space: Space, result: Posterior) -> None:
+    """Raise if draws crowd against the end of the space, where the answer would be cut short."""
+    low, middle, high = space.z(result.quantile([CROWD, 1 / 2, 1 - CROWD]).T)
+    crowded = np.abs([low, high] - space.limits) < NEAR_LIMIT * np.abs(middle - space.limits)
+    if crowded.any():
+        raise never_falls_off(space, middle, 1.0 * crowded.any(axis=0))
 
 
 def never_falls_off(space: Space, z: Array, direction: Array) -> InferenceError:

@@ -12,6 +12,7 @@ from ..approximate.rejection import rejection as sift
 from ..inputs import Seed
 from ..model import Model
 from ..posterior import InferenceError
+from .checks import require_clear_of_limits
 from .proposal import Proposal
 from .search import MAX_PEAKS, find_peaks
 from .space import Space
@@ -64,7 +65,10 @@ def importance(
         q.adapt(q.posterior(max(PILOT_DRAWS, DRAWS_EACH * space.size), rng))
     while True:
         result = q.posterior(count, rng)
-        if draws is not None or not (fault := _shortfall(result)):
+        if draws is not None:
+            return result
+        require_clear_of_limits(space, result)
+        if not (fault := _shortfall(result)):
             return result
         if (count := GROWTH * count) > min(MAX_DRAWS, inputs.MAX_NUMBERS / space.size):
             raise InferenceError(

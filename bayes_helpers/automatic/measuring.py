@@ -21,9 +21,9 @@ def measure(top: Frame) -> Frame:
     height = (probe := Probe(space))(z)
     widths = half_widths(top, probe)
     peak = Frame(space, z, basis * widths.clip(max=FAR))
-    axes, lengths, _ = np.linalg.svd(peak.factor)
+    lengths = np.linalg.norm(peak.factor, axis=0)
     thin = np.linalg.cond(peak.factor / peak.sd[:, None]) > 1 / THINNEST
-    spike = lengths[-1] < NARROW if thin else peak.sd.min() < VANISHING
+    spike = lengths.min() < NARROW if thin else peak.sd.min() < VANISHING
     # Move each parameter alone far to either side, and see how much mass is left there.
     ends = np.clip(z + np.outer([-1, 1], FAR * peak.sd + np.abs(z)), *space.limits)
     drops = height - probe(np.where(np.eye(space.size), ends[:, None], z))
@@ -35,7 +35,7 @@ def measure(top: Frame) -> Frame:
     if endless.any():
         raise never_falls_off(space, z, np.eye(space.size)[log_masses.max(axis=0).argmax()])
     if thin or np.isinf(widths).any():
-        raise never_falls_off(space, z, axes[:, 0])
+        raise never_falls_off(space, z, peak.factor[:, lengths.argmax()])
     if _levels_off(space, z, probe):
         raise never_falls_off(space, z, z)
     return peak

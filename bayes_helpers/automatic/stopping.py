@@ -9,7 +9,7 @@ from ..approximate.chains import MAX_MCSE_SD, MAX_RHAT, MIN_ESS, Chains
 from ..approximate.importance import Weighted
 from ..inputs import Array
 from ..posterior import InferenceError
-from .checks import separate_modes
+from .checks import require_clear_of_limits, separate_modes
 from .proposal import Proposal
 from .space import Frame
 from .tuning import Segment, Walkers
@@ -37,6 +37,7 @@ def until_reliable(chains: Walkers, peaks: list[Frame]) -> Chains:
         chains.step_size /= 2
     if not result.converged:
         raise _refusal(chains, peaks, diverged if diverged and not chains.rough else result)
+    require_clear_of_limits(chains.space, result)
     if (heavy := _sd_shortfall(result, far) > 1).any():
         raise InferenceError(
             f"The tails of {result.names[int(heavy.argmax())]} are too heavy for the chains to fix "
