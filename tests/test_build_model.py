@@ -298,3 +298,10 @@ def test_new_rows_of_the_wrong_shape_are_named():
     model = bh.build_model(dict(b=stats.norm()), lambda b, x: stats.norm(b * x), data, "y")
     with pytest.raises(ValueError, match=r"'x' has shape \(1, 2\)"):
         model.simulate(5, data=dict(x=[[190, 200]]))
+
+
+@pytest.mark.parametrize("tiny", [1e-3, 1e-4, 1e-6])
+def test_a_gamma_prior_whose_quantiles_underflow_can_be_fitted(tiny):
+    priors, counts = dict(rate=stats.gamma(tiny, scale=1 / tiny)), [3, 5, 2, 4]
+    model = bh.build_model(priors, lambda rate: stats.poisson(rate), dict(y=counts), "y")
+    assert_allclose(bh.grid(model).mean, (14 + tiny) / (4 + tiny), rtol=1e-3)

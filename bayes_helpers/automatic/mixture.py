@@ -50,7 +50,7 @@ class Mixture(NamedTuple):
         counts = owned.sum(axis=1)[:, None, None] + memory
         shifts = x @ owned[..., None] / counts
         x -= shifts
-        covs = (x * owned[:, None] @ x.mT + memory * np.eye(z.shape[1])) / counts
+        covs = ((x * owned[:, None]) @ x.mT + memory * np.eye(z.shape[1])) / counts
         centres = self.centres + (self.factors @ shifts)[..., 0]
         factors = self.factors @ np.linalg.cholesky(covs)
         return Mixture(counts.ravel() / counts.sum(), centres, factors, self.tails)

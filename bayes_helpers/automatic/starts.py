@@ -23,8 +23,9 @@ def origin(space: Space) -> Frame:
     if not space.model.priors:
         return Frame(space, np.zeros(space.size), np.eye(space.size))
     levels = np.outer(special.ndtr([-1, 0, 1]), np.ones(space.size))
-    low, middle, high = space.z(prior_quantiles(space.model.priors, levels))
-    return Frame(space, middle, np.diag(high - low) / 2)
+    low, middle, high = space.z(prior_quantiles(space.model.priors, levels)).clip(*space.limits)
+    # A very vague prior has its whole bulk closer to a bound than floats can show.
+    return Frame(space, middle, np.diag(np.where(high > low, (high - low) / 2, 1)))
 
 
 def foothold(space: Space, z: Array | None) -> Frame:

@@ -85,9 +85,8 @@ class Walkers:
                     self._adapt(move.probability, aim, step + thin)
             if not aim:
                 lost = (move.proposal.log_density == -np.inf) & ~move.divergent
-                self.space.raise_if_nan(
-                    self.frame.z(move.proposal.position[lost]), self.frame.centre
-                )
+                z = self.frame.z(move.proposal.position[lost])
+                self.space.raise_if_nan(z, self.frame.centre)
             self.bar.update(block)
         return Segment(self.frame.z(x), accepted, divergent)
 
@@ -162,9 +161,7 @@ class Pucks(Walkers):
     name = "HMC"
 
     def _choose_settings(self, size: int) -> None:
-        self.step_size = self.usual_step = (
-            1.3 / size**0.25
-        )  # the power is from Beskos et al. (2013)
+        self.step_size = self.usual_step = 1.3 / size**0.25  # the power is Beskos et al.'s (2013)
         self.aims = 0.8, 0.95, 0.99  # as Stan advises, the next is tried after a divergence
         self.thin, self.budget = 1, BUDGET
         self._latest: tuple[Array | None, Array] = None, np.empty(0)
