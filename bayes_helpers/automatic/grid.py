@@ -13,7 +13,7 @@ from ..model import Model
 from ..posterior import InferenceError
 from .axes import Axis, StretchedAxis
 from .checks import require_sound
-from .refining import FIRST_COUNTS, evaluate, refine
+from .refining import FIRST_COUNTS, evaluate, midpoints, refine
 from .search import find_peaks
 from .space import Space
 
@@ -62,15 +62,15 @@ def grid(
         )
     axes: Sequence[Axis]
     if ranges is None:
-        home, *others = find_peaks(space, thorough=True)
-        axes = [StretchedAxis.around([home, *others], d) for d in range(space.size)]
+        peaks = find_peaks(space, thorough=True)
+        home, axes = peaks[0], [StretchedAxis.around(peaks, d) for d in range(space.size)]
     else:
         home, axes = None, [Axis(low, high) for low, high in _ranges(ranges, model.names)]
     if ranges is None or counts is None:
         axes, result = refine(space, axes, home, ranges_only=counts is not None)
     if counts is not None:
         result = evaluate(model, axes, counts, probing=False)
-    require_sound(model, result.sample(2, rng=0))
+    require_sound(model, midpoints(result, [result.mass.argmax(), result.mass.size // 3]))
     return result.named_after(model)
 
 

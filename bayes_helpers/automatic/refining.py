@@ -46,7 +46,7 @@ def refine(
     while math.prod(counts.tolist()) <= budget:
         result = evaluate(space.model, axes, counts, probing=True)
         if home:
-            fence_off(home, space.z(_heaviest(result)))
+            fence_off(home, space.z(midpoints(result, result.mass.argmax())))
         wider = [axis.fitted(result, d) for d, axis in enumerate(axes)]
         coarseness, at_cliff = np.transpose([_texture(result.mass, d) for d in range(len(axes))])
         change = _change(previous, result) if previous else np.nan
@@ -81,9 +81,10 @@ def refine(
     )
 
 
-def _heaviest(result: Grid) -> Array:
-    index = np.unravel_index(result.mass.argmax(), result.mass.shape)
-    return np.array([along[k] for along, k in zip(result.midpoints, index, strict=True)])
+def midpoints(result: Grid, cells: Any) -> Array:
+    """Return θ at the middle of a cell, or of several, numbered as in `mass.ravel()`."""
+    index = np.unravel_index(cells, result.mass.shape)
+    return np.transpose([along[k] for along, k in zip(result.midpoints, index, strict=True)])
 
 
 @np.errstate(all="ignore")
